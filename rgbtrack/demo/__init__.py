@@ -1,0 +1,1 @@
+"""Generated footage with known poses."""

@@ -1,0 +1,1 @@
+"""The pose-engine seam and the built-in engine: one file per cue, one solver."""

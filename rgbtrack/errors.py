@@ -1,0 +1,17 @@
+"""Failures that a person can act on. Their text is shown as it is, without a traceback."""
+
+
+class RGBTrackError(Exception):
+    """Base of every expected failure."""
+
+
+class InputError(RGBTrackError):
+    """A file or a value cannot be used."""
+
+
+class RegistrationError(RGBTrackError):
+    """No pose of the mesh explains the mask."""
+
+
+class ModelUnavailableError(RGBTrackError):
+    """A neural network's weights or device cannot be had."""

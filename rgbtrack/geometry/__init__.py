@@ -1,0 +1,1 @@
+"""Value types: transforms, cameras, meshes, frames, regions and symmetries."""

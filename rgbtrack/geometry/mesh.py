@@ -1,0 +1,85 @@
+"""Triangle meshes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import fast_simplification
+import numpy as np
+from scipy.spatial.distance import pdist
+
+from rgbtrack.arrays import Floats, Image, Integers
+from rgbtrack.geometry.transforms import sphere_directions
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """A rigid surface in metres, with a texture, vertex colours or neither."""
+
+    vertices: Floats
+    """(V, 3) float64."""
+    faces: Integers
+    """(F, 3) int32."""
+    colours: Floats | None = None
+    """(V, 3) float32, 0 to 255."""
+    uv: Floats | None = None
+    """(V, 2) float32, with v rising from the texture's bottom row."""
+    texture: Image | None = None
+
+    @cached_property
+    def extents(self) -> Floats:
+        """The sides of the bounding box."""
+        return np.ptp(self.vertices, axis=0)
+
+    @cached_property
+    def centre(self) -> Floats:
+        """The middle of the bounding box."""
+        return self.vertices.min(axis=0) + self.extents / 2
+
+    @cached_property
+    def extreme_points(self) -> Floats:
+        """Vertices of the convex hull, enough of them to stand for it."""
+        directions = sphere_directions(256)
+        return self.vertices[np.unique([np.argmax(self.vertices @ direction) for direction in directions])]
+
+    @cached_property
+    def diameter(self) -> float:
+        """The largest distance between two vertices, to within 1%."""
+        return float(pdist(self.extreme_points).max())
+
+    @cached_property
+    def face_vectors(self) -> Floats:
+        """Each face's normal times its area."""
+        a, b, c = self.vertices[self.faces.T]
+        return np.cross(b - a, c - a) / 2
+
+    @property
+    def is_patterned(self) -> bool:
+        """Whether the file gives different places different colours."""
+        colours = self.texture[::4, ::4] if self.texture is not None else self.colours
+        return colours is not None and bool(np.ptp(colours.reshape(-1, 3), axis=0).max() > 8)
+
+    def centred(self) -> "Mesh":
+        """The same surface with its bounding box around the origin."""
+        return replace(self, vertices=self.vertices - self.centre)
+
+    def simplified(self, most_faces: int) -> "Mesh":
+        """The shape alone, with seams welded and about `most_faces` faces or fewer."""
+        # The decimator's thresholds are absolute, so it is given a mesh of unit size.
+        grid = np.round((self.vertices - self.centre) / self.diameter * 1e6).astype(np.int64)
+        keys = (grid + 2**20) @ np.array([1, 2**21, 2**42])
+        _, first, welded = np.unique(keys, return_index=True, return_inverse=True)
+        vertices, faces = (self.vertices[first] - self.centre) / self.diameter, welded[self.faces]
+        faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
+        if len(faces) > most_faces:
+            vertices, faces = fast_simplification.simplify(vertices, faces, target_count=most_faces)
+        return Mesh(np.ascontiguousarray(vertices * self.diameter + self.centre), np.ascontiguousarray(faces, np.int32))
+
+    def sample_surface(self, count: int) -> tuple[Floats, Integers]:
+        """The same `count` points every time, spread evenly by area, and the face of each."""
+        areas = np.cumsum(np.linalg.norm(self.face_vectors, axis=1))
+        steps = np.arange(count) + 0.5
+        faces = np.searchsorted(areas, steps / count * areas[-1])
+        weights = steps[:, None] * (0.7548776662, 0.5698402910) % 1  # the R2 low-discrepancy sequence
+        weights = np.where(weights.sum(axis=1, keepdims=True) > 1, 1 - weights, weights)
+        a, b, c = self.vertices[self.faces[faces].T]
+        return a + weights[:, :1] * (b - a) + weights[:, 1:] * (c - a), faces

@@ -1,0 +1,59 @@
+"""The rotations that leave a shape as it was."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rgbtrack.arrays import Floats, Pose
+from rgbtrack.geometry.transforms import angle_between, make_pose, rotation_from_vector
+
+
+@dataclass(frozen=True, eq=False)
+class Symmetry:
+    """A group of rotations about `pivot`, in the object's frame."""
+
+    pivot: Floats = field(default_factory=lambda: np.zeros(3))
+    rotations: Floats = field(default_factory=lambda: np.eye(3)[None])
+    """(N, 3, 3): the discrete part, the identity first."""
+    axis: Floats | None = None
+    """A unit vector about which every turn is a symmetry."""
+    spherical: bool = False
+
+    def describe(self) -> str:
+        """A few words for a person."""
+        if self.spherical:
+            return "spherical"
+        if self.axis is not None:
+            return "round, with like ends" if len(self.rotations) > 1 else "round"
+        return f"{len(self.rotations)} equivalent poses" if len(self.rotations) > 1 else "none"
+
+    def equivalents(self, pose: Pose, steps: int = 24) -> list[Pose]:
+        """Poses with the same shape as `pose`, itself first; `steps` of them around a continuous axis."""
+        turns = [np.eye(3)]
+        if self.axis is not None:
+            turns = [rotation_from_vector(self.axis * 2 * math.pi * step / steps) for step in range(steps)]
+        return [self._turned(pose, rotation @ turn) for rotation in self.rotations for turn in turns]
+
+    def nearest(self, pose: Pose, reference: Pose) -> Pose:
+        """The equivalent of `pose` whose rotation is nearest to that of `reference`."""
+        wanted = pose[:3, :3].T @ reference[:3, :3]
+        if self.spherical:
+            return self._turned(pose, wanted)
+        options = self.rotations
+        if self.axis is not None:
+            options = np.array([rotation @ self._twist(rotation.T @ wanted, self.axis) for rotation in options])
+        return self._turned(pose, options[np.argmax((options * wanted).sum(axis=(1, 2)))])
+
+    def angle(self, a: Pose, b: Pose) -> float:
+        """The angle between two poses, the least over their equivalents."""
+        return angle_between(self.nearest(a, b), b)
+
+    def _turned(self, pose: Pose, rotation: Floats) -> Pose:
+        return pose @ make_pose(rotation, self.pivot - rotation @ self.pivot)
+
+    @staticmethod
+    def _twist(rotation: Floats, axis: Floats) -> Floats:
+        """The turn about `axis` that is nearest to `rotation`."""
+        sine = axis @ (rotation - rotation.T)[(2, 0, 1), (1, 2, 0)]
+        return rotation_from_vector(axis * math.atan2(sine, rotation.trace() - axis @ rotation @ axis))

@@ -1,0 +1,105 @@
+"""Finds a mesh's symmetries by testing which rotations map its surface onto itself."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from rgbtrack.arrays import Floats
+from rgbtrack.geometry.mesh import Mesh
+from rgbtrack.geometry.symmetry import Symmetry
+from rgbtrack.geometry.transforms import angle_between, rotation_facing, rotation_from_vector, unit
+
+_TOLERANCE = 0.015
+"""Diameters by which a turned surface may miss itself. A smaller feature is about two pixels of a crop."""
+
+_SAME_ROTATION = math.radians(9)
+_UNRELATED_ANGLES = (0.7, 1.9, 2.6)
+"""Radians. No small discrete group holds all of these, so a shape that allows them is round."""
+
+_MOST_CANDIDATES = 3000
+
+
+class _Surface:
+    """A mesh's surface at unit diameter around its centroid, as points that can be searched."""
+
+    def __init__(self, mesh: Mesh) -> None:
+        points, faces = mesh.sample_surface(40_000)
+        areas = np.linalg.norm(mesh.face_vectors, axis=1)
+        self.centroid = np.average(mesh.vertices[mesh.faces].mean(axis=1), axis=0, weights=areas)
+        self.points = (points - self.centroid) / mesh.diameter
+        self.corners = (mesh.extreme_points - self.centroid) / mesh.diameter
+        self._normals = mesh.face_vectors[faces] / areas[faces, None]
+        self._tree = KDTree(self.points)
+        self._probes = np.vstack([self.points[::41], self.corners])
+        self._few = self._probes[::17]
+
+    def nearly_allows(self, rotation: Floats) -> bool:
+        return self._within(self._few @ rotation.T, 3 * _TOLERANCE)
+
+    def allows(self, rotation: Floats) -> bool:
+        return self._within(self._probes @ rotation.T, _TOLERANCE)
+
+    def polish(self, rotation: Floats) -> Floats:
+        """Point-to-plane ICP over rotation alone."""
+        for _ in range(4):
+            moved = self._probes[::4] @ rotation.T
+            nearest = self._tree.query(moved)[1]
+            normals = self._normals[nearest]
+            gaps = ((self.points[nearest] - moved) * normals).sum(axis=1)
+            rotation = rotation_from_vector(np.linalg.lstsq(np.cross(moved, normals), gaps, rcond=1e-2)[0]) @ rotation
+        return rotation
+
+    def _within(self, points: Floats, distance: float) -> bool:
+        return bool(np.isfinite(self._tree.query(points, distance_upper_bound=distance)[0]).all())
+
+
+def detect_symmetry(mesh: Mesh) -> Symmetry:
+    """The symmetries of the shape alone. Colour plays no part."""
+    surface = _Surface(mesh)
+    principal_axes = np.linalg.eigh(np.cov(surface.points.T))[1].T
+    round_axes = [
+        axis
+        for axis in principal_axes
+        if all(surface.allows(rotation_from_vector(axis * angle)) for angle in _UNRELATED_ANGLES)
+    ]
+    if round_axes:
+        axis = np.ascontiguousarray(round_axes[0])
+        flip = rotation_from_vector(rotation_facing(axis)[0] * math.pi)
+        rotations = [np.eye(3), flip] if surface.allows(flip) else [np.eye(3)]
+        return Symmetry(surface.centroid, np.array(rotations), axis, spherical=len(round_axes) > 1)
+
+    found, tried = [np.eye(3)], [np.eye(3)]
+    for _, candidate in zip(range(_MOST_CANDIDATES), _candidates(surface.corners, principal_axes), strict=False):
+        if _among(candidate, tried) or not surface.nearly_allows(candidate):
+            continue
+        rotation = surface.polish(candidate)
+        tried.append(candidate)
+        if not _among(rotation, found) and surface.allows(rotation):
+            found.append(rotation)
+    return Symmetry(surface.centroid, np.array(found))
+
+
+def _among(rotation: Floats, others: list[Floats]) -> bool:
+    return any(angle_between(rotation, other) < _SAME_ROTATION for other in others)
+
+
+def _candidates(corners: Floats, principal_axes: Floats) -> Iterator[Floats]:
+    """Half turns about the principal axes, then rotations that take two outermost points to two like them."""
+    for axis in principal_axes:
+        yield rotation_from_vector(axis * math.pi)
+    corners = corners[np.unique(np.round(corners / _TOLERANCE / 2), axis=0, return_index=True)[1]]
+    radii = np.linalg.norm(corners, axis=1)
+    first = corners[np.argmax(radii)]
+    second = corners[np.argmax(np.linalg.norm(np.cross(corners, first), axis=1))]
+    seconds = corners[abs(radii - np.linalg.norm(second)) < 2 * _TOLERANCE]
+    for a in corners[radii > radii.max() - 2 * _TOLERANCE]:
+        for b in seconds[abs(np.linalg.norm(seconds - a, axis=1) - math.dist(first, second)) < 3 * _TOLERANCE]:
+            if np.linalg.norm(np.cross(a, b)) > 1e-6:
+                yield _axes(a, b).T @ _axes(first, second)
+
+
+def _axes(a: Floats, b: Floats) -> Floats:
+    normal = unit(np.cross(a, b))
+    return np.array([unit(a), normal, np.cross(unit(a), normal)])

@@ -1,0 +1,86 @@
+"""Rigid transforms as 4×4 matrices, and rotations as 3×3 matrices or rotation vectors."""
+
+import math
+
+import numpy as np
+
+from rgbtrack.arrays import Floats, Pose
+from rgbtrack.compiled import kernel
+
+
+def make_pose(rotation: Floats, translation: Floats | tuple[float, float, float] = (0.0, 0.0, 0.0)) -> Pose:
+    """The transform that rotates and then translates."""
+    pose = np.eye(4)
+    pose[:3, :3] = rotation
+    pose[:3, 3] = translation
+    return pose
+
+
+def invert(pose: Pose) -> Pose:
+    """`a_from_b` for `b_from_a`."""
+    return make_pose(pose[:3, :3].T, -pose[:3, :3].T @ pose[:3, 3])
+
+
+def transform(pose: Pose, points: Floats) -> Floats:
+    """Points (…, 3) moved by a pose."""
+    return points @ pose[:3, :3].T + pose[:3, 3]
+
+
+@kernel
+def rotation_from_vector(vector: Floats) -> Floats:
+    """The exponential map of SO(3)."""
+    x, y, z = vector[0], vector[1], vector[2]
+    angle = math.sqrt(x * x + y * y + z * z) + 1e-30
+    a, b = math.sin(angle) / angle, 2 * (math.sin(angle / 2) / angle) ** 2
+    return np.array(
+        (
+            (1 - b * (y * y + z * z), b * x * y - a * z, b * x * z + a * y),
+            (b * x * y + a * z, 1 - b * (x * x + z * z), b * y * z - a * x),
+            (b * x * z - a * y, b * y * z + a * x, 1 - b * (x * x + y * y)),
+        )
+    )
+
+
+def vector_from_rotation(rotation: Floats) -> Floats:
+    """The logarithm of SO(3): the axis times an angle of at most π."""
+    sine_axis = (rotation - rotation.T)[(2, 0, 1), (1, 2, 0)] / 2
+    sine, cosine = math.hypot(*sine_axis), (rotation.trace() - 1) / 2
+    angle = math.atan2(sine, cosine)
+    if cosine > -0.9:
+        return sine_axis * (angle / sine if sine > 1e-12 else 1.0)
+    # Near a half turn the skew part vanishes, and the symmetric part holds the axis.
+    outer = (rotation + rotation.T) / 2 - cosine * np.eye(3)
+    axis = unit(outer[np.argmax(outer.diagonal())])
+    return axis * math.copysign(angle, axis @ sine_axis)
+
+
+def angle_between(a: Floats, b: Floats) -> float:
+    """The angle between the rotations of two poses or rotation matrices."""
+    return math.acos(min(1.0, max(-1.0, ((a[:3, :3] * b[:3, :3]).sum() - 1) / 2)))
+
+
+def unit(vector: Floats) -> Floats:
+    """The vector at length one."""
+    return vector / math.hypot(*vector)
+
+
+def rotation_facing(direction: Floats) -> Floats:
+    """The smallest rotation that takes `direction` to the z axis."""
+    x, y, z = unit(direction)
+    if z < -1 + 1e-9:
+        return np.diag([1.0, -1.0, -1.0])
+    k = 1 / (1 + z)
+    return np.array([[1 - k * x * x, -k * x * y, -x], [-k * x * y, 1 - k * y * y, -y], [x, y, z]])
+
+
+def view_direction(camera_from_object: Pose) -> Floats:
+    """The unit vector from the camera to the object's origin, in the object's axes."""
+    return unit(camera_from_object[:3, 3] @ camera_from_object[:3, :3])
+
+
+def sphere_directions(count: int) -> Floats:
+    """`count` unit vectors spread evenly, on a Fibonacci spiral."""
+    steps = np.arange(count) + 0.5
+    z = 1 - 2 * steps / count
+    longitude = steps * math.pi * (3 - math.sqrt(5))
+    return np.column_stack([np.sqrt(1 - z * z) * np.cos(longitude), np.sqrt(1 - z * z) * np.sin(longitude), z])

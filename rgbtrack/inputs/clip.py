@@ -1,0 +1,51 @@
+"""What every source of frames offers, and ways to walk through one."""
+
+from collections.abc import Generator
+from pathlib import Path
+from typing import Protocol
+
+from rgbtrack.arrays import Floats
+from rgbtrack.errors import InputError
+from rgbtrack.geometry.frame import Frame
+
+MAX_IMAGE_SIDE = 16_384
+_BACKWARD_CHUNK_BYTES = 128 * 2**20
+
+
+class Clip(Protocol):
+    """Frames in presentation order. Each call of `frames` reads on its own, so threads may share a clip."""
+
+    path: Path
+    width: int
+    height: int
+    times: Floats
+    """Each frame's time in seconds from the first."""
+
+    def frames(self, start: int, stop: int) -> Generator[Frame]:
+        """Frames `start` to `stop` − 1, leaving out any that cannot be decoded."""
+        ...
+
+
+def read_frame(clip: Clip, index: int) -> Frame:
+    """One frame, the same as playing up to it would give."""
+    if not 0 <= index < len(clip.times):
+        raise InputError(f"{clip.path} has frames 0 to {len(clip.times) - 1}; there is no frame {index}.")
+    for frame in clip.frames(index, index + 1):
+        return frame
+    raise InputError(f"{clip.path}: frame {index} cannot be decoded.")
+
+
+def walk(clip: Clip, indices: range) -> Generator[Frame]:
+    """The frames of a rising or falling range. Backwards, they are decoded in chunks of bounded size."""
+    if indices.step > 0:
+        yield from clip.frames(indices.start, indices.stop)
+        return
+    chunk = min(64, max(2, _BACKWARD_CHUNK_BYTES // (clip.width * clip.height * 3)))
+    for last in indices[::chunk]:
+        yield from reversed(list(clip.frames(max(last - chunk, indices.stop) + 1, last + 1)))
+
+
+def check_image_size(path: Path, width: int, height: int) -> None:
+    """Refuse a picture past the size limit, before any of it is decoded."""
+    if max(width, height) > MAX_IMAGE_SIDE:
+        raise InputError(f"{path} is {width}×{height}; the limit is {MAX_IMAGE_SIDE} pixels a side.")

@@ -1,0 +1,19 @@
+"""Chooses the reader for a clip."""
+
+from pathlib import Path
+
+from rgbtrack.errors import InputError
+from rgbtrack.inputs.clip import Clip
+from rgbtrack.inputs.images import IMAGE_SUFFIXES, ImageSequence
+from rgbtrack.inputs.video import VideoFile
+
+DEFAULT_FPS = 30.0
+
+
+def open_clip(path: Path, fps: float = DEFAULT_FPS) -> Clip:
+    """A video file, a folder of images or one image. `fps` applies to images alone."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
+        return ImageSequence(path, fps)
+    return VideoFile(path)

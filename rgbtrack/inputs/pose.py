@@ -1,0 +1,24 @@
+"""A single pose from a text file."""
+
+from pathlib import Path
+
+import numpy as np
+
+from rgbtrack.arrays import Pose
+from rgbtrack.errors import InputError
+from rgbtrack.geometry.transforms import make_pose
+from rgbtrack.inputs.text import read_numbers
+
+
+def read_pose(path: Path) -> Pose:
+    """`camera_from_object` from a row-major 4×4 or 3×4 matrix in metres."""
+    numbers = read_numbers(path)
+    if len(numbers) not in (12, 16):
+        raise InputError(f"{path} holds {len(numbers)} numbers; expected one 4×4 or 3×4 pose matrix.")
+    if len(numbers) == 16 and not np.allclose(numbers[12:], (0, 0, 0, 1)):
+        raise InputError(f"{path}: the last row must be 0 0 0 1. Is the matrix transposed?")
+    matrix = numbers[:12].reshape(3, 4)
+    left, stretch, right = np.linalg.svd(matrix[:, :3])
+    if not np.allclose(stretch, 1, atol=0.02) or np.linalg.det(matrix[:, :3]) < 0:
+        raise InputError(f"{path}: the upper left 3×3 block is not a rotation.")
+    return make_pose(left @ right, matrix[:, 3])

@@ -1,0 +1,1 @@
+"""The document, its edits, and the runner that fills it with poses."""

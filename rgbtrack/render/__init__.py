@@ -1,0 +1,1 @@
+"""The rasteriser, and what is precomputed from a mesh with it."""

@@ -1,0 +1,52 @@
+"""Everything that is computed once from a mesh and shared by all who track it."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from rgbtrack.arrays import Floats, Pose
+from rgbtrack.geometry.crop import square_pinhole
+from rgbtrack.geometry.mesh import Mesh
+from rgbtrack.geometry.symmetry import Symmetry
+from rgbtrack.geometry.symmetry_detection import detect_symmetry
+from rgbtrack.geometry.transforms import make_pose
+from rgbtrack.render.edges import EdgeTable
+from rgbtrack.render.raster import rasterise
+from rgbtrack.render.renderer import NumbaRenderer, Renderer
+from rgbtrack.render.views import Views, precompute_views
+
+_SHAPE_FACES = 3000
+"""Enough to keep an outline within a fraction of a crop's pixel."""
+
+
+class Model:
+    """A mesh prepared for tracking.
+
+    Its frame is centred on the bounding box, so that nothing depends on where the file put its origin.
+    Poses of this frame are called `camera_from_model`.
+    """
+
+    def __init__(self, mesh: Mesh, make_renderer: Callable[[Mesh], Renderer] = NumbaRenderer) -> None:
+        self.mesh = mesh.centred()
+        self.diameter = mesh.diameter
+        self.shape = self.mesh.simplified(_SHAPE_FACES)
+        self.edges = EdgeTable(self.shape)
+        self.renderer = make_renderer(self.mesh)
+        self.is_patterned = mesh.is_patterned
+        self.object_from_model = make_pose(np.eye(3), mesh.centre)
+        self.model_from_object = make_pose(np.eye(3), -mesh.centre)
+
+    @cached_property
+    def views(self) -> Views:
+        """Silhouettes from all around."""
+        return precompute_views(self.shape)
+
+    @cached_property
+    def symmetry(self) -> Symmetry:
+        """The detected symmetries, in the model's frame."""
+        return detect_symmetry(self.shape)
+
+    def depth(self, pose: Pose, focal: float, size: int) -> Floats:
+        """The z-buffer of the simplified shape in a square crop."""
+        return rasterise(self.shape, pose, square_pinhole(focal, size))[0]

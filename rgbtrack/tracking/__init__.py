@@ -1,0 +1,1 @@
+"""Registration, the motion filter, the judge, recovery and the state machine."""
