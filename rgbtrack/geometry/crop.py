@@ -109,7 +109,9 @@ class Crop:
         return self._window_of(-2, -2, self.size + 1, self.size + 1, self.size)
 
     def _window_of(self, left: float, top: float, right: float, bottom: float, blocks: int) -> Window | None:
-        border = np.array([(x, y) for x in (left, (left + right) / 2, right) for y in (top, (top + bottom) / 2, bottom)])
+        border = np.array(
+            [(x, y) for x in (left, (left + right) / 2, right) for y in (top, (top + bottom) / 2, bottom)]
+        )
         return Window.around(self.picture_pixels(border), (self.camera.width, self.camera.height), blocks)
 
     def _lookup(self, window: Window) -> Floats:

@@ -55,8 +55,17 @@ class Mesh:
     @property
     def is_patterned(self) -> bool:
         """Whether the file gives different places different colours."""
-        colours = self.texture[::4, ::4] if self.texture is not None else self.colours
-        return colours is not None and bool(np.ptp(colours.reshape(-1, 3), axis=0).max() > 8)
+        corners = self.faces[self.sample_surface(2000)[1]]
+        weights = np.random.default_rng(0).dirichlet(np.ones(3), len(corners))[..., None]
+        if self.texture is not None and self.uv is not None:
+            u, v = ((self.uv[corners] * weights).sum(axis=1) % 1).T
+            rows, columns = self.texture.shape[:2]
+            samples = self.texture[((1 - v) * (rows - 1)).astype(int), (u * (columns - 1)).astype(int)]
+        elif self.colours is not None:
+            samples = (self.colours[corners] * weights).sum(axis=1)
+        else:
+            return False
+        return bool(samples.std(axis=0).max() > 4)
 
     def centred(self) -> "Mesh":
         """The same surface with its bounding box around the origin."""

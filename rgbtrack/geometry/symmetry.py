@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rgbtrack.arrays import Floats, Pose
-from rgbtrack.geometry.transforms import angle_between, make_pose, rotation_from_vector
+from rgbtrack.geometry.transforms import angle_between, make_pose, rotation_from_vector, unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +19,14 @@ class Symmetry:
     axis: Floats | None = None
     """A unit vector about which every turn is a symmetry."""
     spherical: bool = False
+
+    @staticmethod
+    def about(axis: Floats, order: int, flip: Floats | None) -> "Symmetry":
+        """`order` poses in a turn about `axis` (0 for a round object), doubled by a half turn about `flip`."""
+        turns = [rotation_from_vector(unit(axis) * 2 * math.pi * step / max(order, 1)) for step in range(max(order, 1))]
+        if flip is not None:
+            turns += [rotation_from_vector(unit(flip) * math.pi) @ turn for turn in turns]
+        return Symmetry(rotations=np.array(turns), axis=None if order else unit(axis))
 
     def describe(self) -> str:
         """A few words for a person."""

@@ -14,6 +14,9 @@ from rgbtrack.geometry.transforms import angle_between, rotation_facing, rotatio
 _TOLERANCE = 0.015
 """Diameters by which a turned surface may miss itself. A smaller feature is about two pixels of a crop."""
 
+_ROUGH_SHARE = 0.02
+"""Of the surface, that may miss by up to three times as much: a scan's dents."""
+
 _SAME_ROTATION = math.radians(9)
 _UNRELATED_ANGLES = (0.7, 1.9, 2.6)
 """Radians. No small discrete group holds all of these, so a shape that allows them is round."""
@@ -36,10 +39,11 @@ class _Surface:
         self._few = self._probes[::17]
 
     def nearly_allows(self, rotation: Floats) -> bool:
-        return self._within(self._few @ rotation.T, 3 * _TOLERANCE)
+        return bool(np.isfinite(self._gaps(self._few, rotation)).all())
 
     def allows(self, rotation: Floats) -> bool:
-        return self._within(self._probes @ rotation.T, _TOLERANCE)
+        gaps = self._gaps(self._probes, rotation)
+        return bool(np.isfinite(gaps).all() and np.mean(gaps > _TOLERANCE) < _ROUGH_SHARE)
 
     def polish(self, rotation: Floats) -> Floats:
         """Point-to-plane ICP over rotation alone."""
@@ -51,8 +55,8 @@ class _Surface:
             rotation = rotation_from_vector(np.linalg.lstsq(np.cross(moved, normals), gaps, rcond=1e-2)[0]) @ rotation
         return rotation
 
-    def _within(self, points: Floats, distance: float) -> bool:
-        return bool(np.isfinite(self._tree.query(points, distance_upper_bound=distance)[0]).all())
+    def _gaps(self, points: Floats, rotation: Floats) -> Floats:
+        return self._tree.query(points @ rotation.T, distance_upper_bound=3 * _TOLERANCE)[0]
 
 
 def detect_symmetry(mesh: Mesh) -> Symmetry:

@@ -21,7 +21,9 @@ def read_camera(path: Path, width: int, height: int) -> Camera:
     if abs(skew) > 1e-3 * fx:
         raise InputError(f"{path} has a skew of {skew:g}; cameras with skew are not supported.")
     if min(fx, fy) < 0.05 * max(width, height):
-        raise InputError(f"{path} has a focal length of {min(fx, fy):g}; it must be in pixels of the {width}×{height} clip.")
+        raise InputError(
+            f"{path} has a focal length of {min(fx, fy):g}; it must be in pixels of the {width}×{height} clip."
+        )
     if not (-0.5 <= cx / width <= 1.5 and -0.5 <= cy / height <= 1.5):
         raise InputError(
             f"{path} has its principal point at ({cx:g}, {cy:g}), far outside the {width}×{height} clip. "

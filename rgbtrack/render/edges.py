@@ -56,7 +56,14 @@ class EdgeTable:
 
 @kernel
 def _sample(
-    vertices: Floats, moved: Floats, edges: Integers, creases: Mask, focal: float, depth: Floats, spacing: float, step: float
+    vertices: Floats,
+    moved: Floats,
+    edges: Integers,
+    creases: Mask,
+    focal: float,
+    depth: Floats,
+    spacing: float,
+    step: float,
 ) -> tuple[Floats, Floats, Mask]:
     size = len(depth)
     screen = np.empty((len(moved), 2))

@@ -99,7 +99,9 @@ def _interpolate(
             beta = min(max((vv * pu - uv * pv) / squared_area, 0.0), 1.0)
             gamma = min(max((uu * pv - uv * pu) / squared_area, 0.0), 1 - beta)
             for k in range(3):
-                values[y, x, k] = (1 - beta - gamma) * attributes[a, k] + beta * attributes[b, k] + gamma * attributes[c, k]
+                values[y, x, k] = (
+                    (1 - beta - gamma) * attributes[a, k] + beta * attributes[b, k] + gamma * attributes[c, k]
+                )
             nx, ny, nz = uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
             scale = math.copysign(1 / math.sqrt(squared_area), -(nx * ax + ny * ay + nz * az))
             normals[y, x, 0], normals[y, x, 1], normals[y, x, 2] = nx * scale, ny * scale, nz * scale

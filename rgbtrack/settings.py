@@ -1,0 +1,83 @@
+"""Every choice that a user can make about tracking, in units that do not depend on the object or the video."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class SymmetryOverride(_Strict):
+    """A symmetry given by hand, about the centre of the mesh's bounding box."""
+
+    axis: tuple[float, float, float]
+    """In the mesh file's axes."""
+    order: Annotated[int, Field(ge=0, le=72)] = 0
+    """Equivalent poses in a full turn about the axis; 0 if the object is round."""
+    flip: tuple[float, float, float] | None = None
+    """A second axis, across the first, about which a half turn also changes nothing."""
+
+    @model_validator(mode="after")
+    def _axes_are_usable(self) -> Self:
+        if not any(self.axis) or (self.flip is not None and not any(self.flip)):
+            raise ValueError("an axis cannot be zero")
+        if self.flip is not None and abs(sum(a * b for a, b in zip(self.axis, self.flip, strict=True))) > 1e-3:
+            raise ValueError("flip must be perpendicular to axis")
+        return self
+
+
+SymmetryChoice = Literal["auto", "none"] | SymmetryOverride
+
+
+class Settings(_Strict):
+    """The defaults serve every sequence."""
+
+    engine: str = "builtin"
+    """The pose engine."""
+    mask_tracker: str = "fast"
+    """`fast`, or `sam2` for SAM2's memory on every frame."""
+    renderer: str = "numba"
+    """The renderer."""
+    sam2_model: str = "facebook/sam2.1-hiera-tiny"
+    """A name on the Hugging Face hub, or a folder."""
+    device: str = "auto"
+    """Where SAM2 runs: `auto`, `cpu`, `cuda`, `cuda:1`, `mps`."""
+
+    min_mask_share: Share = 0.1
+    """Loss check: the least area of the tracked mask, over the rendered silhouette's."""
+    max_centre_offset: Positive = 0.25
+    """Loss check: diameters between the centres of the tracked mask and of the visible silhouette."""
+    max_area_ratio: Annotated[float, Field(gt=1)] = 1.8
+    """Loss check: the larger of those two areas over the smaller."""
+    min_visible_share: Share = 0.15
+    """Loss check: the least part of the object that must show."""
+    keep_confidence: Share = 0.35
+    """Below this a tracked object is no longer `tracking`."""
+    confirm_confidence: Share = 0.6
+    """At this an object becomes `tracking` again, and its looks are learned."""
+    candidate_confidence: Share = 0.15
+    """Below this there is no candidate, and the object is `lost`."""
+    registration_margin: Annotated[float, Field(ge=0)] = 0.06
+    """The lead in score that a registered pose needs over a different one to be beyond doubt."""
+
+    linear_noise: Positive = 2.0
+    """The motion filter: diameters a second by which speed may change in a second."""
+    angular_noise: Positive = 2.0
+    """The motion filter: radians a second by which spin may change in a second."""
+    recovery_hypotheses: Annotated[int, Field(ge=1, le=500)] = 20
+    """Rotations tried around the prediction after a loss."""
+    search_interval: Annotated[float, Field(ge=0)] = 1.0
+    """The longest wait, in seconds of video, between searches of the whole frame for a lost object."""
+    smoothing: Annotated[float, Field(ge=0, le=5)] = 0.0
+    """Seconds to either side over which exported poses are smoothed; 0 exports them raw."""
+
+    @model_validator(mode="after")
+    def _confidences_rise(self) -> Self:
+        if not self.candidate_confidence <= self.keep_confidence <= self.confirm_confidence:
+            raise ValueError("candidate_confidence, keep_confidence and confirm_confidence must not fall in that order")
+        return self

@@ -1,0 +1,48 @@
+"""RGBTrack's bisection: a mesh of known size is at the distance where it covers as many pixels as it should."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from rgbtrack.arrays import Pose
+from rgbtrack.geometry.crop import Crop
+from rgbtrack.geometry.transforms import make_pose
+from rgbtrack.render.model import Model
+from rgbtrack.tracking.hypotheses import Hypothesis
+
+_PRECISION = 0.04
+"""Of the distance. Refinement takes over from there."""
+_SIZE = 64
+
+
+@dataclass(frozen=True)
+class SearchStep:
+    """One round: the interval, the z tried, and the rendered area over the wanted one."""
+
+    low: float
+    high: float
+    z: float
+    area_ratio: float
+
+
+def search_depth(
+    model: Model, crop: Crop, hypothesis: Hypothesis, low: float, high: float
+) -> tuple[Pose, tuple[SearchStep, ...]]:
+    """`camera_from_model` of a hypothesis at the z in [low, high] that gives it its area, and the steps taken."""
+    ray = crop.pinhole.rays(hypothesis.origin[None])[0]
+    ray /= max(ray @ crop.crop_from_camera[:3, 2], 0.05)  # now one step along it is one metre of the camera's z
+    steps = []
+    while True:
+        z = math.sqrt(low * high)  # size goes by ratios, so the interval is halved in ratio
+        pose = make_pose(hypothesis.crop_from_model, ray * z)
+        if high - low < _PRECISION * low:
+            return crop.out_of(pose), tuple(steps)
+        # Drawn on the axis and at a size that fills the buffer, so the area is exact even far outside the crop.
+        distance = math.hypot(*pose[:3, 3])
+        focal = 0.6 * _SIZE * distance / model.diameter
+        depth = model.depth(make_pose(hypothesis.crop_from_model, (0, 0, distance)), focal, _SIZE)
+        ratio = np.count_nonzero(depth) * (crop.focal / focal) ** 2 / hypothesis.area
+        too_near = ratio > 1 or distance < model.diameter / 2
+        steps.append(SearchStep(low, high, z, float(ratio)))
+        low, high = (z, high) if too_near else (low, z)

@@ -1,0 +1,104 @@
+"""Where to look for an object that the prediction has missed, from cheap to dear."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from rgbtrack.appearance.observation import Observation
+from rgbtrack.arrays import Pose
+from rgbtrack.engine.seam import Effort
+from rgbtrack.geometry.crop import Crop
+from rgbtrack.geometry.frame import Frame
+from rgbtrack.geometry.region import Region
+from rgbtrack.geometry.transforms import make_pose, unit
+from rgbtrack.render.views import centroid_and_spread
+from rgbtrack.tracking.depth_search import search_depth
+from rgbtrack.tracking.hypotheses import propose_rotations
+from rgbtrack.tracking.keypoints import KeypointFinder
+from rgbtrack.tracking.registration import MASK_SHARE_OF_CROP, MIN_MASK_PIXELS
+from rgbtrack.tracking.search import narrow, poses_around, refine_and_rank
+from rgbtrack.tracking.target import Target
+
+_HYPOTHESES, _FINALISTS = 40, 5
+_DISTANCE_FACTOR = 5.0
+"""A lost object is sought from this much nearer than it was, to this much further."""
+_PATIENCE = 0.25
+"""The wait between searches, as a share of the time that the search has been failing."""
+_CLEAR_PREFERENCE = 0.08
+"""The lead in score by which appearance must favour another equivalent pose over the nearest one."""
+
+
+class Recovery:
+    """Proposes poses; the judge verifies each. It searches less often the longer it fails."""
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._keypoints = KeypointFinder(target)
+        self._failing_since: float | None = None
+        self._last_search = 0.0
+
+    def rest(self) -> None:
+        """The object is held, so the next loss is searched at once."""
+        self._failing_since = None
+
+    def is_due(self, time: float) -> bool:
+        """Whether to search this frame. Frames that are skipped are filled in by tracking backwards."""
+        if self._failing_since is None:
+            self._failing_since = time
+        else:
+            wait = min(_PATIENCE * abs(time - self._failing_since), self._target.settings.search_interval)
+            if abs(time - self._last_search) < wait:
+                return False
+        self._last_search = time
+        return True
+
+    def proposals(
+        self, frame: Frame, predicted: Pose, last_good: Pose, masks: Sequence[Region]
+    ) -> Iterator[tuple[str, Pose]]:
+        """Refined poses with the name of their source. The caller stops when one is confirmed."""
+        for source, pose in self._search(frame, predicted, masks):
+            if self._target.can_see(pose):
+                yield source, self._settle_symmetry(frame, pose, last_good)
+
+    def _search(self, frame: Frame, predicted: Pose, masks: Sequence[Region]) -> Iterator[tuple[str, Pose]]:
+        target = self._target
+        distance = math.hypot(*predicted[:3, 3])
+        if masks:
+            start = self._moved_onto(predicted, masks)
+            poses = poses_around(start, target.settings.recovery_hypotheses)
+            yield "around the prediction", narrow(target.engine, target.observe(frame, start), poses, 3)[0].pose
+        for pose in self._keypoints.find(frame, distance):
+            if target.can_see(pose):
+                yield "key views", target.engine.refine(target.observe(frame, pose), [pose], Effort.FINE)[0]
+        for mask in masks:
+            if mask.area >= MIN_MASK_PIXELS:
+                yield from (("registration", pose) for pose in self._register(frame, mask, predicted[2, 3]))
+
+    def _moved_onto(self, predicted: Pose, masks: Sequence[Region]) -> Pose:
+        """The prediction at its own distance, on the ray through the middle of the nearest mask."""
+        centres = np.array([mask.window.to_picture(centroid_and_spread(mask.blocks)[0]) for mask in masks])
+        ray = max(map(unit, self._target.camera.rays(centres)), key=lambda ray: float(ray @ predicted[:3, 3]))
+        return make_pose(predicted[:3, :3], ray * math.hypot(*predicted[:3, 3]))
+
+    def _register(self, frame: Frame, mask: Region, z: float) -> Iterator[Pose]:
+        """The mask only suggests poses. It is too rough to fit to, so they are refined against the picture."""
+        target = self._target
+        observation = Observation.of(frame, Crop.around_region(target.camera, mask, MASK_SHARE_OF_CROP))
+        marked = observation.crop.coverage(mask) > 0.5
+        hypotheses = propose_rotations(target.model.views, marked, observation.inside, _HYPOTHESES, thorough=False)
+        interval = z / _DISTANCE_FACTOR, z * _DISTANCE_FACTOR
+        poses = [search_depth(target.model, observation.crop, hypothesis, *interval)[0] for hypothesis in hypotheses]
+        if poses:
+            yield narrow(target.engine, observation, poses, _FINALISTS)[0].pose
+
+    def _settle_symmetry(self, frame: Frame, pose: Pose, last_good: Pose) -> Pose:
+        """The equivalent pose that appearance clearly favours, or else the one nearest the last good pose."""
+        target = self._target
+        options = target.symmetry.equivalents(target.symmetry.nearest(pose, last_good))
+        if len(options) == 1:
+            return pose
+        observation = target.observe(frame, pose)
+        ranked = refine_and_rank(target.engine, observation, [*options, pose], Effort.FINE)
+        nearest = next(entry for entry in ranked if entry.source == 0)
+        return (ranked[0] if ranked[0].score > nearest.score + _CLEAR_PREFERENCE else nearest).pose

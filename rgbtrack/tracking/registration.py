@@ -1,0 +1,133 @@
+"""The first pose, from a mask and a distance interval."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rgbtrack.appearance.mask_fit import MaskFit, fit_mask
+from rgbtrack.appearance.morphology import grow, shrink
+from rgbtrack.appearance.observation import Observation
+from rgbtrack.arrays import Pose
+from rgbtrack.engine.seam import Effort
+from rgbtrack.errors import RegistrationError
+from rgbtrack.geometry.crop import Crop
+from rgbtrack.geometry.frame import Frame
+from rgbtrack.geometry.region import Region
+from rgbtrack.geometry.transforms import angle_between
+from rgbtrack.tracking.depth_search import SearchStep, search_depth
+from rgbtrack.tracking.hypotheses import propose_rotations
+from rgbtrack.tracking.results import Check
+from rgbtrack.tracking.search import Scored, distinct, narrow, poses_around, refine_and_rank
+from rgbtrack.tracking.target import Target
+
+DEFAULT_Z_RANGE = (0.1, 5.0)
+MIN_MASK_PIXELS = 64
+MASK_SHARE_OF_CROP = 0.7
+
+_HYPOTHESES, _FINALISTS, _KEPT = 120, 16, 5
+_OVERREACH = 4.0
+"""The search goes this factor past both ends of the interval. Otherwise an interval that just misses the object
+would be answered by a wrong rotation that happens to fit inside it."""
+_RIVAL_ANGLE = math.radians(20)
+_LEAST_EXPLAINED = 0.45
+_LEAST_SHOWING = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A `camera_from_object` that explains the mask, and the engine's score for it."""
+
+    pose: Pose
+    score: float
+
+
+@dataclass(frozen=True, eq=False)
+class Registration:
+    """The best few distinct poses, the best first."""
+
+    candidates: tuple[Candidate, ...]
+    steps: tuple[SearchStep, ...]
+    """The depth search of the winner."""
+    doubt: Check | None
+    """Why the winner cannot be vouched for, if it cannot."""
+
+
+def register(
+    target: Target, frame: Frame, mask: Region, z_range: tuple[float, float] = DEFAULT_Z_RANGE
+) -> Registration:
+    """Find the pose of the object's centre within `z_range` metres whose visible part is `mask`.
+
+    The target learns the mask's colours.
+    """
+    if mask.area < MIN_MASK_PIXELS:
+        raise RegistrationError(f"The mask has {mask.area} pixels; at least {MIN_MASK_PIXELS} are needed.")
+    model, engine = target.model, target.engine
+    observation = Observation.of(frame, Crop.around_region(target.camera, mask, MASK_SHARE_OF_CROP)).with_mask(mask)
+    hypotheses = propose_rotations(model.views, observation.mask, observation.inside, _HYPOTHESES)
+    if not hypotheses:
+        raise RegistrationError("The mask has no outline inside the picture.")
+    low, high = z_range[0] / _OVERREACH, z_range[1] * _OVERREACH
+    searches = [search_depth(model, observation.crop, hypothesis, low, high) for hypothesis in hypotheses]
+    if not 0.5 < (area_ratio := searches[0][1][-1].area_ratio) < 2:
+        raise _missed(target, searches[0][1][-1].z * math.sqrt(area_ratio), z_range)
+
+    ranked = narrow(engine, observation, [pose for pose, _ in searches], _FINALISTS)
+    steps = searches[ranked[0].source][1]
+    # A second round settles the leaders, shakes the best out of a shallow minimum, and lets the pattern break symmetry.
+    again = [entry.pose for entry in distinct(ranked, 6)] + poses_around(ranked[0].pose, 9)[1:]
+    if target.look.trusts_file:
+        again += target.symmetry.equivalents(ranked[0].pose)[1:]
+    ranked = sorted(
+        [*refine_and_rank(engine, observation, again, Effort.FINE), *ranked], key=lambda entry: -entry.score
+    )
+    ranked = distinct(ranked, _KEPT, angle_between if target.look.trusts_file else target.symmetry.angle)
+
+    pose = _polish(target, frame, mask, ranked[0].pose)
+    if not z_range[0] <= pose[2, 3] <= z_range[1]:
+        raise _missed(target, pose[2, 3], z_range)
+    doubt = _doubt(target, observation, ranked)
+    ranked[0] = replace(ranked[0], pose=pose)
+    within = [entry for entry in ranked if z_range[0] <= entry.pose[2, 3] <= z_range[1]]
+    return Registration(tuple(Candidate(e.pose @ model.model_from_object, e.score) for e in within), steps, doubt)
+
+
+def _polish(target: Target, frame: Frame, mask: Region, pose: Pose) -> Pose:
+    """Move from the mask's border onto the picture's own edges, since masks are often a little too large."""
+    if not target.can_see(pose):
+        return pose
+    observation = target.observe(frame, pose)
+    marked = observation.crop.coverage(mask) > 0.5
+    silhouette = target.model.depth(observation.crop.into(pose), observation.focal(0), observation.size(0)) > 0
+    target.look.learn_colours(observation, shrink(marked, 2), ~marked)
+    hidden = observation.crop.to_region(grow(shrink(silhouette & ~marked, 2), 6))
+    return target.engine.refine(observation.hiding(hidden), [pose], Effort.FINE)[0]
+
+
+def _doubt(target: Target, observation: Observation, ranked: list[Scored]) -> Check | None:
+    best = ranked[0]
+    fit = _fit(target, observation, best.pose)
+    rivals = [
+        entry.score
+        for entry in ranked[1:]
+        if target.symmetry.angle(entry.pose, best.pose) > _RIVAL_ANGLE
+        or abs(entry.pose[2, 3] / best.pose[2, 3] - 1) > 0.15
+    ]
+    checks = [
+        Check("mask fit", fit.explained - 3 * fit.spill, _LEAST_EXPLAINED),
+        Check("visible share", 1 - fit.hidden, _LEAST_SHOWING),
+        Check("lead over another pose", best.score - max(rivals, default=-np.inf), target.settings.registration_margin),
+    ]
+    return next((check for check in checks if check.value < check.threshold), None)
+
+
+def _fit(target: Target, observation: Observation, pose: Pose) -> MaskFit:
+    depth = target.model.depth(observation.crop.into(pose), observation.focal(0), observation.size(0))
+    return fit_mask(depth > 0, observation.mask, observation.inside)
+
+
+def _missed(target: Target, z: float, z_range: tuple[float, float]) -> RegistrationError:
+    return RegistrationError(
+        f"The mesh would fit the mask at about {z:.3g} m, outside the distance interval of {z_range[0]:g} to "
+        f"{z_range[1]:g} m. Check the interval and the mesh's units: it was taken to be {target.model.diameter:.3g} m across."
+    )

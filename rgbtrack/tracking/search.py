@@ -1,0 +1,61 @@
+"""Narrows many pose hypotheses down to a few good ones, through the pose engine."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rgbtrack.appearance.observation import Observation
+from rgbtrack.arrays import Pose
+from rgbtrack.engine.seam import Effort, PoseEngine
+from rgbtrack.geometry.transforms import angle_between, make_pose, rotation_from_vector, sphere_directions
+
+_SAME_POSE = math.radians(12)
+_TURNS = np.radians([20, 40])
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A refined `camera_from_model`, the engine's score for it, and the index of the hypothesis that it came from."""
+
+    pose: Pose
+    score: float
+    source: int
+
+
+def refine_and_rank(
+    engine: PoseEngine, observation: Observation, poses: Sequence[Pose], effort: Effort
+) -> list[Scored]:
+    """The poses refined, the best first."""
+    refined = engine.refine(observation, poses, effort)
+    scores = engine.score(observation, refined, effort)
+    return [Scored(refined[i], float(scores[i]), int(i)) for i in np.argsort(-scores, kind="stable")]
+
+
+def distinct(
+    ranked: Sequence[Scored], count: int, angle: Callable[[Pose, Pose], float] = angle_between
+) -> list[Scored]:
+    """The first `count` that differ from all before them."""
+    kept: list[Scored] = []
+    for entry in ranked:
+        if len(kept) < count and all(_differ(entry.pose, other.pose, angle) for other in kept):
+            kept.append(entry)
+    return kept
+
+
+def narrow(engine: PoseEngine, observation: Observation, poses: Sequence[Pose], finalists: int) -> list[Scored]:
+    """Refine all roughly and the best few finely; the best first."""
+    rough = distinct(refine_and_rank(engine, observation, poses, Effort.ROUGH), finalists)
+    fine = refine_and_rank(engine, observation, [entry.pose for entry in rough], Effort.FINE)
+    return [Scored(entry.pose, entry.score, rough[entry.source].source) for entry in fine]
+
+
+def _differ(a: Pose, b: Pose, angle: Callable[[Pose, Pose], float]) -> bool:
+    return math.dist(a[:3, 3], b[:3, 3]) > 0.1 * math.hypot(*b[:3, 3]) or angle(a, b) > _SAME_POSE
+
+
+def poses_around(pose: Pose, count: int) -> list[Pose]:
+    """The pose itself, then turns of it about its centre, alternately small and large."""
+    turns = sphere_directions(count - 1) * np.resize(_TURNS, count - 1)[:, None]
+    return [pose, *(make_pose(rotation_from_vector(turn) @ pose[:3, :3], pose[:3, 3]) for turn in turns)]

@@ -1,0 +1,52 @@
+"""One object as one stretch of tracking knows it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rgbtrack.appearance.look import Look
+from rgbtrack.appearance.observation import Observation
+from rgbtrack.arrays import Pose
+from rgbtrack.engine.seam import PoseEngine
+from rgbtrack.geometry.camera import Camera
+from rgbtrack.geometry.crop import Crop
+from rgbtrack.geometry.frame import Frame
+from rgbtrack.geometry.symmetry import Symmetry
+from rgbtrack.plugins import load_plugin
+from rgbtrack.render.model import Model
+from rgbtrack.settings import Settings, SymmetryChoice, SymmetryOverride
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """The parts that registration, recovery and the tracker all work with."""
+
+    model: Model
+    camera: Camera
+    symmetry: Symmetry
+    settings: Settings
+    look: Look
+    engine: PoseEngine
+
+    @staticmethod
+    def of(model: Model, camera: Camera, settings: Settings, symmetry: SymmetryChoice = "auto") -> "Target":
+        """A target of which nothing has been learned yet."""
+        look = Look(model)
+        engine = load_plugin("engines", settings.engine)(look, settings)
+        return Target(model, camera, _resolve(symmetry, model), settings, look, engine)
+
+    def observe(self, frame: Frame, camera_from_model: Pose) -> Observation:
+        """The frame cropped around a pose."""
+        return Observation.of(frame, Crop.around(self.camera, camera_from_model[:3, 3], self.model.diameter))
+
+    def can_see(self, camera_from_model: Pose) -> bool:
+        """Whether a pose is a finite one in front of the camera."""
+        return bool(np.isfinite(camera_from_model).all() and camera_from_model[2, 3] > 0.05 * self.model.diameter)
+
+
+def _resolve(choice: SymmetryChoice, model: Model) -> Symmetry:
+    if isinstance(choice, SymmetryOverride):
+        return Symmetry.about(
+            np.array(choice.axis), choice.order, None if choice.flip is None else np.array(choice.flip)
+        )
+    return model.symmetry if choice == "auto" else Symmetry()
