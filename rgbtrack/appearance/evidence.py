@@ -1,5 +1,6 @@
 """Measures how a frame bears out a pose. The judge decides what the measurements mean."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -8,16 +9,17 @@ import numpy as np
 from rgbtrack.appearance.key_view import KeyView
 from rgbtrack.appearance.lines import find_crossings
 from rgbtrack.appearance.look import Look
-from rgbtrack.appearance.morphology import grow, parts_touching, shrink
+from rgbtrack.appearance.morphology import grow, shrink
 from rgbtrack.appearance.observation import Observation
-from rgbtrack.appearance.patches import Patches, align_patches
+from rgbtrack.appearance.occlusion import Comparison, find_foreign, find_hidden
+from rgbtrack.appearance.patches import align_patches
 from rgbtrack.arrays import Floats, Mask, Pose
+from rgbtrack.geometry.transforms import angle_between
 
 _PATCHES = 70
-_HIDDEN_BELOW = 0.3
-"""The local mean probability of the object's colours, under which something else is in front."""
-_FULL_CONTRAST = 10.0
-"""Grey levels. A fainter patch has a smaller say."""
+_CLEAR_EDGE = 0.4
+_SAME_LIGHT = math.radians(40)
+"""A turn against the camera after which the shading of a plain object is no longer that of a key view."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Agreement:
     """0 to 1, among the patches that are not hidden."""
     weight: float = 0.0
     """The number of full-contrast patches that had a say."""
+    firmness: float = 0.0
+    """0 to 1: how surely a mismatch means a wrong pose, and not other light."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +44,8 @@ class Evidence:
     visible: Mask
     hidden: Mask
     """The part of the silhouette that something covers."""
+    clean: Mask
+    """The visible part less anything unexpected, such as a highlight: what may be learned."""
     visible_share: float
     """Of the whole silhouette, counting what lies outside the frame as not visible."""
     outline: float
@@ -49,8 +55,9 @@ class Evidence:
     spill: float
     """The share of the visible outline beyond which the object seems to go on."""
     key_view: Agreement
-    recent: Agreement
     file: Agreement
+    """Its firmness is the share that the file's pattern usually reaches in this footage."""
+    recent: Agreement
 
     @property
     def silhouette(self) -> Mask:
@@ -67,66 +74,66 @@ class Evidence:
 
 def gather_evidence(look: Look, observation: Observation, camera_from_model: Pose) -> Evidence:
     """Compare the outline and every known appearance with the frame, and work out what is hidden."""
-    model, focal, picture, inside = look.model, observation.focal(0), observation.pictures[0], observation.inside
+    model, focal, picture, usable = look.model, observation.focal(0), observation.pictures[0], observation.usable[0]
     pose = observation.crop.into(camera_from_model)
     depth = model.depth(pose, focal, observation.size(0))
     silhouette = depth > 0
     foreground = look.foreground(observation)[0]
 
-    views = (look.key_view(pose), look.recent_view(pose), look.file_view(pose) if look.trusts_file else None)
+    def compare(view: KeyView | None) -> Comparison | None:
+        if view is None:
+            return None
+        expected, known = view.redraw(pose, focal, core, 0, model.diameter)
+        return Comparison(expected, known & usable, align_patches(expected, known, picture, usable, _PATCHES))
+
     core = depth * shrink(silhouette, 1)
-    patches = [
-        view and align_patches(*view.redraw(pose, focal, core, 0, model.diameter), picture, inside, _PATCHES)
-        for view in views
-    ]
+    key_view = look.key_view(pose)
+    by_key, by_recent = compare(key_view), compare(look.recent_view(pose))
+    by_file = compare(look.file_view(pose) if look.trusts_file else None)
+
     edges = model.edges.sample(pose, focal, depth, 3.0)
-    crossings = find_crossings(edges, picture, foreground, inside, 6)
-    on_edge = np.clip(crossings.strengths / 0.3, 0, 1) * np.clip(2 - abs(crossings.offsets) / 2, 0, 1)
+    crossings = find_crossings(edges, picture, foreground, usable, 6)
+    support = np.minimum(crossings.strengths / _CLEAR_EDGE, 1) * np.clip(2 - abs(crossings.offsets) / 2, 0, 1)
+    lines, support = edges.lines[edges.outer & crossings.usable], support[edges.outer & crossings.usable]
+    rim = np.rint(lines[:, :2] - 2 * lines[:, 2:]).astype(int)
 
     if observation.masks is not None:
-        hidden = grow(shrink(silhouette & (observation.masks[0] < 0.5) & inside, 2), 3) & silhouette
+        foreign = shrink(silhouette & usable & ~observation.mask, 2)
+        hidden = grow(foreign, 3) & silhouette
     else:
-        hidden = _find_hidden(silhouette & inside, foreground, [found for found in patches if found])
-    visible = silhouette & inside & ~hidden
+        foreign = find_foreign(silhouette & usable, picture, foreground, [c for c in (by_key, by_recent) if c])
+        hidden = find_hidden(foreign, silhouette, rim, support)
+    hidden |= silhouette & observation.inside & ~usable
+    visible = silhouette & usable & ~hidden
 
-    x, y = np.rint(edges.lines[:, :2] - 2 * edges.lines[:, 2:]).astype(int).T
-    seen = edges.outer & crossings.usable & ~hidden[y, x]
-    x, y = np.clip(np.rint(edges.lines[:, :2] + 5 * edges.lines[:, 2:]), 0, len(depth) - 1).astype(int).T
-    spilt = (cv2.blur(foreground, (3, 3))[y, x] > 0.75) & ~silhouette[y, x] & inside[y, x] & (on_edge < 0.5)
+    seen = ~hidden[rim[:, 1], rim[:, 0]]
+    x, y = np.clip(np.rint(lines[:, :2] + 5 * lines[:, 2:]), 0, len(depth) - 1).astype(int).T
+    spilt = (cv2.blur(foreground, (3, 3))[y, x] > 0.75) & ~silhouette[y, x] & usable[y, x] & (support < 0.5)
     count = max(np.count_nonzero(seen), 1)
+    firmness = 0.0
+    if key_view:
+        firmness = max(key_view.colourfulness, 1 - angle_between(key_view.crop_from_model, pose) / _SAME_LIGHT)
     return Evidence(
         observation,
         camera_from_model,
         depth,
         visible,
         hidden,
-        np.count_nonzero(visible) / max(np.count_nonzero(silhouette), 1),
-        float(on_edge[seen].sum() / count),
-        count / max(np.count_nonzero(edges.outer), 1),
-        np.count_nonzero(spilt & seen) / count,
-        *(_agreement(found, visible) if found else Agreement() for found in patches),
+        clean=visible & ~grow(foreign, 3),
+        visible_share=np.count_nonzero(visible) / max(np.count_nonzero(silhouette), 1),
+        outline=float(support[seen].sum() / count),
+        outline_seen=count / max(np.count_nonzero(edges.outer), 1),
+        spill=np.count_nonzero(spilt & seen) / count,
+        key_view=_agreement(by_key, visible, firmness),
+        file=_agreement(by_file, visible, look.file_agreement),
+        recent=_agreement(by_recent, visible, 0.0),
     )
 
 
-def match_quality(patches: Patches) -> Floats:
-    """0 to 1 for each patch: alike, and where it was expected."""
-    return np.clip((patches.correlations - 0.45) / 0.3, 0, 1) * np.clip(2 - patches.misfits / 1.75, 0, 1)
-
-
-def _agreement(patches: Patches, visible: Mask) -> Agreement:
+def _agreement(comparison: Comparison | None, visible: Mask, firmness: float) -> Agreement:
+    if comparison is None:
+        return Agreement()
+    patches = comparison.patches
     x, y = patches.pixels.astype(int).T
-    weights = np.minimum(patches.contrasts / _FULL_CONTRAST, 1) * visible[y, x]
-    return Agreement(float(weights @ match_quality(patches) / (weights.sum() + 1e-9)), float(weights.sum()))
-
-
-def _find_hidden(silhouette: Mask, foreground: Floats, patch_sets: list[Patches]) -> Mask:
-    """Stretches of foreign colour that reach in from the outline, and in which no known pattern is found."""
-    matched = np.zeros(silhouette.shape, bool)
-    for patches in patch_sets:
-        good = (match_quality(patches) > 0.9) & (patches.correlations > 0.85)
-        x, y = patches.pixels[good].astype(int).T
-        matched[y, x] = True
-    weights = silhouette.astype(np.float32)
-    foreign = cv2.blur(foreground * weights, (5, 5)) < _HIDDEN_BELOW * cv2.blur(weights, (5, 5))
-    hidden = shrink((foreign & ~grow(matched, 5)) | ~silhouette, 2) & shrink(silhouette, 2)
-    return grow(parts_touching(hidden, ~shrink(silhouette, 4)), 3) & silhouette
+    weights = patches.weights * visible[y, x]
+    return Agreement(float(weights @ patches.qualities / (weights.sum() + 1e-9)), float(weights.sum()), firmness)

@@ -11,6 +11,8 @@ from rgbtrack.geometry.transforms import invert, view_direction
 
 _DEPTH_TOLERANCE = 0.03
 """Diameters. A point further than this from the view's own surface was hidden in it."""
+_PLAIN_HUES = 0.05
+"""The spread of chromaticity that shading and gloss give an object of one colour."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,15 @@ class KeyView:
     def direction(self) -> Floats:
         """From where the object was seen, in the model's axes."""
         return view_direction(self.crop_from_model)
+
+    @cached_property
+    def colourfulness(self) -> float:
+        """0 to 1: how much the hue varies. Light alone cannot do that, so it means a pattern on the surface."""
+        colours = self.pictures[1][self.depth[::2, ::2] > 0] + 15.0
+        if len(colours) < 20:
+            return 0.0
+        hues = colours / colours.sum(axis=1, keepdims=True)
+        return float(np.clip((np.linalg.norm(hues.std(axis=0)) - _PLAIN_HUES) / _PLAIN_HUES, 0, 1))
 
     def redraw(self, pose: Pose, focal: float, depth: Floats, level: int, diameter: float) -> tuple[Floats, Mask]:
         """The colours that a crop with z-buffer `depth` should show at `pose`, and where they are known."""

@@ -1,5 +1,6 @@
 """What one stretch of tracking knows of the object's looks: colours, key views, and the mesh file's own pattern."""
 
+import copy
 import math
 
 import cv2
@@ -20,7 +21,7 @@ _KEY_VIEW_REACH = math.cos(math.radians(35))
 _FILE_DIRECTIONS = sphere_directions(120)
 _FILE_DISTANCE = 3.0
 """Diameters."""
-_FILE_TRUST = 0.25
+_FILE_TRUST = 0.2
 """The mean agreement below which the file's pattern is taken not to be the object's."""
 
 
@@ -32,10 +33,16 @@ class Look:
         self.colours = ColourModel()
         self.key_views: list[KeyView] = []
         self.latest: KeyView | None = None
-        self._file_agreement = 1.0
+        self.file_agreement = 1.0
         self._file_lessons = 0
         self._file_views: dict[int, KeyView] = {}
         self._foreground: tuple[object, tuple[Floats, ...]] = (None, ())
+
+    def branch(self) -> "Look":
+        """A look that starts with what this one knows, and learns apart from it."""
+        other = copy.copy(self)
+        other.colours = copy.copy(self.colours)
+        return other
 
     def foreground(self, observation: Observation) -> tuple[Floats, ...]:
         """At each level, the probability from colour that a pixel is the object's."""
@@ -56,7 +63,7 @@ class Look:
     @property
     def trusts_file(self) -> bool:
         """Whether the mesh file has a pattern, and the footage has not shown it to be wrong."""
-        return self.model.is_patterned and self._file_agreement > _FILE_TRUST
+        return self.model.is_patterned and self.file_agreement > _FILE_TRUST
 
     def file_view(self, pose: Pose) -> KeyView:
         """The mesh file's pattern from a similar side, rendered on first use."""
@@ -74,18 +81,16 @@ class Look:
     def learn_file_agreement(self, agreement: float) -> None:
         """Take in how well the file's pattern matched a confirmed frame."""
         self._file_lessons += 1
-        self._file_agreement += (agreement - self._file_agreement) * max(0.02, 1 / self._file_lessons)
+        self.file_agreement += (agreement - self.file_agreement) * max(0.005, 1 / self._file_lessons)
 
-    def learn_view(self, view: KeyView, keep: bool) -> None:
-        """Remember the latest view, and with `keep` add it to the key views unless its side is covered.
+    def learn_view(self, view: KeyView) -> None:
+        """Add a key view, unless its side is covered.
 
         Old views stay, because replacing them would let errors accumulate; only a much fuller view displaces one.
         """
-        self.latest = view
-        if keep:
-            near = [old for old in self.key_views if old.direction @ view.direction > _KEY_VIEW_SPACING]
-            if all(view.visible_share > old.visible_share + 0.15 for old in near):
-                self.key_views = [*(old for old in self.key_views if old not in near), view]
+        near = [old for old in self.key_views if old.direction @ view.direction > _KEY_VIEW_SPACING]
+        if all(view.visible_share > old.visible_share + 0.15 for old in near):
+            self.key_views = [*(old for old in self.key_views if old not in near), view]
 
 
 def _render_view(model: Model, direction: Floats) -> KeyView:

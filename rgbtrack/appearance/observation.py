@@ -53,9 +53,11 @@ class Observation:
 
     def hiding(self, hidden: Region | None) -> "Observation":
         """The same, with the pixels of something in front of the object left out."""
-        if hidden is None:
-            return self
-        return replace(self, usable=_flags_pyramid(self.usable[0] & (self.crop.coverage(hidden) < 0.5)))
+        return self if hidden is None else self.without(self.crop.coverage(hidden) > 0.5)
+
+    def without(self, pixels: Mask) -> "Observation":
+        """The same, with some pixels of the finest level left out."""
+        return replace(self, usable=_flags_pyramid(self.usable[0] & ~pixels))
 
     def with_mask(self, mask: Region) -> "Observation":
         """The same, with the object's visible pixels given."""

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,7 @@ _ROW = 3 * SIDE
 _SIZE = SIDE * _ROW
 _FLAT = 2.5
 """Grey levels. A patch that varies less than this is noise."""
+_FULL_CONTRAST = 10.0
 _INDEPENDENT_SAMPLES = 10.0
 """Neighbouring pixels and channels err together, so a patch is worth about this many."""
 _BEST_DEVIATION = 0.5
@@ -34,6 +36,16 @@ class Patches:
     """(N,): −1 to 1, at the place found."""
     contrasts: Floats
     """(N,): the expected patch's standard deviation in grey levels."""
+
+    @property
+    def weights(self) -> Floats:
+        """0 to 1: a faint patch has a smaller say."""
+        return np.minimum(self.contrasts / _FULL_CONTRAST, 1)
+
+    @cached_property
+    def qualities(self) -> Floats:
+        """0 to 1: alike, and where it was expected."""
+        return np.clip((self.correlations - 0.45) / 0.3, 0, 1) * np.clip(2 - self.misfits / 1.75, 0, 1)
 
     @property
     def misfits(self) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rgbtrack.appearance.evidence import Evidence, match_quality
+from rgbtrack.appearance.evidence import Evidence
 from rgbtrack.appearance.key_view import KeyView
 from rgbtrack.appearance.lines import find_crossings
 from rgbtrack.appearance.look import Look
@@ -97,6 +97,5 @@ class BuiltinEngine:
         for view, _ in self._views(pose):
             expected, known = view.redraw(pose, stage.focal, stage.depth, level, model.diameter)
             patches = align_patches(expected, known, stage.picture, usable, 40)
-            weights = np.minimum(patches.contrasts / 10, 1)
-            agreements.append(weights @ match_quality(patches) / (weights.sum() + 5))
+            agreements.append(patches.weights @ patches.qualities / (patches.weights.sum() + 5))
         return float(score + 0.6 * max(agreements))

@@ -14,8 +14,8 @@ from rgbtrack.geometry.region import Region
 from rgbtrack.settings import Settings
 from rgbtrack.tracking.results import Check
 
-_OUTLINE = (0.25, 0.75)
-_APPEARANCE = (0.15, 0.65)
+_OUTLINE = (0.2, 0.7)
+_APPEARANCE = (0.15, 0.6)
 """The agreement that chance gives, and the agreement that leaves no doubt."""
 _TELLING_PATTERN = 25.0
 """Patches at which appearance has its full say."""
@@ -27,6 +27,8 @@ class Verdict:
 
     evidence: Evidence
     confidence: float
+    fit: float
+    """Outline and appearance without a ceiling, to choose between two poses that are both believed."""
     checks: tuple[Check, ...]
     weakest: Check
 
@@ -38,28 +40,42 @@ class Verdict:
 
 def judge(evidence: Evidence, masks: Sequence[Region], settings: Settings) -> Verdict:
     """Weigh the picture's evidence, and the paper's three checks against whichever of `masks` agrees best."""
-    anchored = max(
-        evidence.key_view, evidence.file, key=lambda found: found.share * min(found.weight, _TELLING_PATTERN)
-    )
-    say = min(anchored.weight / _TELLING_PATTERN, 1)
-    outline = _ramp(evidence.outline - evidence.spill, *_OUTLINE)
-    appearance = _ramp(anchored.share, *_APPEARANCE)
-    picture = (outline + say * appearance) / (1 + say)
+    edges = evidence.outline - 1.5 * evidence.spill
+    pattern, say, firmness = _anchored_appearance(evidence)
+    outline, appearance = _ramp(edges, *_OUTLINE), _ramp(pattern, *_APPEARANCE)
+    proof = say * appearance
+    # A match with the last frame shows that this is the same thing, though not that the pose has not drifted.
+    recent = _ramp(evidence.recent.share, 0.4, 0.9) * min(evidence.recent.weight / _TELLING_PATTERN, 1)
+    objection = min(2 * say, 1) * firmness * (1 - max(appearance, 0.6 * recent))
+    picture = (outline + 0.8 * proof) / (1 + 0.8 * proof) * (1 - 0.85 * objection**1.5)
 
     paper = max((_mask_checks(evidence, mask, settings) for mask in masks or [None]), key=_least)
     # The mesh has a veto: a pose that the picture plainly confirms outlives a mask tracker that has strayed.
-    mask_factor = 1 - (1 - _least(paper)) * (1 - 0.9 * say * appearance * outline)
+    mask_factor = 1 - (1 - _least(paper)) * (1 - 0.9 * proof * max(outline, 0.5))
     showing = _ramp(evidence.visible_share, settings.min_visible_share / 2, settings.min_visible_share * 1.5)
-    occlusion = 0.6 + 0.4 * _ramp(evidence.visible_share, 0.2, 1.0)
+    # What is hidden cannot contradict, so a small visible part proves little unless its pattern is known.
+    unseen = 1 - _ramp(min(evidence.visible_share, evidence.outline_seen + 0.1), 0.2, 1.0)
+    showing *= 1 - unseen * (0.7 - 0.3 * proof)
 
     graded = [
-        (showing * occlusion, Check("visible share", evidence.visible_share, settings.min_visible_share)),
+        (showing, Check("visible share", evidence.visible_share, settings.min_visible_share)),
         *paper,
-        (outline, Check("outline", evidence.outline - evidence.spill, sum(_OUTLINE) / 2)),
-        (1 - say * (1 - appearance), Check("appearance", anchored.share, sum(_APPEARANCE) / 2)),
+        (outline, Check("outline", edges, sum(_OUTLINE) / 2)),
+        (1 - objection, Check("appearance", pattern, sum(_APPEARANCE) / 2)),
     ]
-    confidence = picture * mask_factor * showing * occlusion
-    return Verdict(evidence, confidence, tuple(check for _, check in graded), min(graded, key=lambda pair: pair[0])[1])
+    fit = edges + 0.5 * (say * pattern + (1 - say) * edges) - 0.3 * unseen
+    weakest = min(graded, key=lambda pair: pair[0])[1]
+    return Verdict(evidence, picture * mask_factor * showing, fit, tuple(check for _, check in graded), weakest)
+
+
+def _anchored_appearance(evidence: Evidence) -> tuple[float, float, float]:
+    """The share of agreement with the sources that cannot drift, how much they have to say, and how firmly."""
+    key, file = evidence.key_view, evidence.file
+    key_say = min(key.weight / _TELLING_PATTERN, 1)
+    file_say = min(file.weight / _TELLING_PATTERN, 1) * file.firmness
+    file_share = min(file.share / max(file.firmness, 0.5), 1)
+    share = (key_say * key.share + file_say * file_share) / (key_say + file_say + 1e-9)
+    return share, max(key_say, file_say), max(key.firmness * (key_say > 0.2), file.firmness * (file_say > 0.2))
 
 
 def _mask_checks(evidence: Evidence, mask: Region | None, settings: Settings) -> list[tuple[float, Check]]:

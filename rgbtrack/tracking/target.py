@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rgbtrack.appearance.evidence import Evidence, gather_evidence
 from rgbtrack.appearance.look import Look
 from rgbtrack.appearance.observation import Observation
 from rgbtrack.arrays import Pose
@@ -11,6 +12,7 @@ from rgbtrack.engine.seam import PoseEngine
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.crop import Crop
 from rgbtrack.geometry.frame import Frame
+from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.symmetry import Symmetry
 from rgbtrack.plugins import load_plugin
 from rgbtrack.render.model import Model
@@ -38,6 +40,23 @@ class Target:
     def observe(self, frame: Frame, camera_from_model: Pose) -> Observation:
         """The frame cropped around a pose."""
         return Observation.of(frame, Crop.around(self.camera, camera_from_model[:3, 3], self.model.diameter))
+
+    def study(self, frame: Frame, camera_from_object: Pose, mask: Region | None) -> Evidence:
+        """Learn from a frame whose pose is known. `mask` says which pixels show the object."""
+        pose = camera_from_object @ self.model.object_from_model
+        observation = self.observe(frame, pose)
+        evidence = gather_evidence(self.look, observation.with_mask(mask) if mask else observation, pose)
+        self.learn(evidence, as_key_view=True)
+        return evidence
+
+    def learn(self, evidence: Evidence, as_key_view: bool) -> None:
+        """Take in a frame that is beyond doubt."""
+        self.look.learn_colours(evidence.observation, evidence.clean, ~evidence.silhouette)
+        if evidence.file.weight > 5:
+            self.look.learn_file_agreement(evidence.file.share)
+        if as_key_view:
+            self.look.learn_view(evidence.as_key_view())
+        self.engine.learn(evidence)
 
     def can_see(self, camera_from_model: Pose) -> bool:
         """Whether a pose is a finite one in front of the camera."""

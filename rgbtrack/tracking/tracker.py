@@ -1,7 +1,11 @@
 """The state machine: one frame in, one result out."""
 
+import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from rgbtrack.appearance.evidence import Evidence, gather_evidence
 from rgbtrack.appearance.morphology import grow
@@ -11,17 +15,26 @@ from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.transforms import unit
 from rgbtrack.plugins import load_plugin
+from rgbtrack.segment.fast import FastMaskTracker
 from rgbtrack.segment.seam import MaskTracker
 from rgbtrack.tracking.judge import Verdict, judge
 from rgbtrack.tracking.motion_filter import MotionFilter
+from rgbtrack.tracking.neighbours import Neighbour, behind, is_taken
 from rgbtrack.tracking.recovery import Recovery
 from rgbtrack.tracking.results import Attempt, Check, Event, Result, State
 from rgbtrack.tracking.target import Target
+from rgbtrack.tracking.twin import twin_pose
 
 _OFF_CENTRE = 0.15
 """Diameters. A pose that ends further than this from its crop's middle is refined again in a new crop."""
-_BETTER_BY = 0.1
-"""The confidence by which a search must beat a pose that was followed."""
+_SLIGHT_DIP, _DEEP_DIP = 0.06, 0.25
+"""Falls of the fit below its usual level. The first has the twin pose tried; the second starts a search and
+stops learning, though confidence may still be high: a wrong pose that is learned goes on to confirm itself."""
+_USUAL_FIT_MEMORY = 2.0
+"""Seconds."""
+_BETTER_FIT = 0.05
+
+Trial = tuple[str, Verdict]
 
 
 class Tracker:
@@ -31,99 +44,130 @@ class Tracker:
         """Start on `frame`, and learn the object's looks from it. `mask` says which pixels show the object."""
         self._target, self._settings = target, target.settings
         self._masks: MaskTracker = load_plugin("mask_trackers", self._settings.mask_tracker)(self._settings)
-        self._recovery = Recovery(target)
+        self._recovery: Recovery | None = Recovery(target)
         self._state = State.TRACKING
-        self._hidden: Region | None = None
         self._candidate: Pose | None = None
-        self._last_good = pose = camera_from_object @ target.model.object_from_model
-        self._filter = MotionFilter(pose, frame.time, target.model.diameter, self._settings)
+        self._usual_fit = -math.inf
+        self._neighbours: Sequence[Neighbour] = ()
+        self.jumped = False
+        """Whether the last result was found afresh, so that the frames before it deserve `retrace`."""
 
-        observation = target.observe(frame, pose)
-        evidence = gather_evidence(target.look, observation.with_mask(mask) if mask else observation, pose)
-        visible = observation.crop.to_region(evidence.visible)
-        self._learn(evidence, visible, confident=True)
-        self.first_result = Result(
-            frame.index,
-            State.TRACKING,
-            1.0,
-            camera_from_object,
-            evidence.visible_share,
-            visible.pack() if visible else None,
-        )
+        self._last = evidence = target.study(frame, camera_from_object, mask)
+        self._filter = MotionFilter(evidence.camera_from_model, frame.time, target.model.diameter, self._settings)
+        visible = self._hold(evidence)
+        packed = visible.pack() if visible else None
+        self.first_result = Result(frame.index, State.TRACKING, 1.0, camera_from_object, evidence.visible_share, packed)
 
-    def step(self, frame: Frame) -> Result:
+    def step(self, frame: Frame, neighbours: Sequence[Neighbour] = ()) -> Result:
         """Predict, refine, judge; search if the picture disagrees."""
-        settings = self._settings
+        settings, self._neighbours = self._settings, neighbours
         predicted = self._filter.predict(frame.time)
         if not self._target.can_see(predicted):
-            predicted = self._last_good
+            predicted = self._last.camera_from_model
         followed = self._masks.follow(frame)
         masks = [followed] if followed else []
-        start = predicted if self._candidate is None else self._candidate
-        best = judge(self._follow(frame, start), masks, settings)
-        tried = [("prediction", best)]
+        trials = [("prediction", judge(self._follow(frame, predicted), masks, settings))]
+        best = self._reconsider(frame, predicted, masks, trials)
 
-        if best.confidence >= settings.confirm_confidence:
-            self._recovery.rest()
-        elif self._recovery.is_due(frame.time) or (
-            self._state is State.TRACKING and best.confidence < settings.keep_confidence
-        ):
-            best = self._search(frame, predicted, masks, tried)
-
-        held = self._state is State.TRACKING and best.evidence is tried[0][1].evidence
-        needed = settings.keep_confidence if held else settings.confirm_confidence
-        if best.confidence >= needed:
+        continuous = self._state is State.TRACKING and best.evidence is trials[0][1].evidence
+        if best.confidence >= (settings.keep_confidence if continuous else settings.confirm_confidence):
             state = State.TRACKING
         else:
             state = State.RECOVERING if best.confidence >= settings.candidate_confidence else State.LOST
-        event = self._event(state, best, tried, followed)
-        visible = None if state is State.LOST else best.evidence.observation.crop.to_region(best.evidence.visible)
-        self._advance(state, best, visible, continuous=held)
+        event = self._event(state, best, trials, followed)
+        self._state, self.jumped = state, state is State.TRACKING and not continuous
+        self._candidate = best.pose if state is State.RECOVERING else None
         if state is State.LOST:
             return Result(frame.index, state, best.confidence, checks=best.checks, event=event)
-        pose = best.pose @ self._target.model.model_from_object
-        packed = visible.pack() if visible else None
-        return Result(
-            frame.index, state, best.confidence, pose, best.evidence.visible_share, packed, best.checks, event
+        evidence = best.evidence
+        visible = (
+            self._accept(best) if state is State.TRACKING else evidence.observation.crop.to_region(evidence.visible)
         )
+        pose, packed = best.pose @ self._target.model.model_from_object, visible.pack() if visible else None
+        return Result(frame.index, state, best.confidence, pose, evidence.visible_share, packed, best.checks, event)
 
-    def _follow(self, frame: Frame, start: Pose) -> Evidence:
-        target, pose = self._target, start
+    def lose_sight(self) -> None:
+        """Frames were skipped, so the next pose must be confirmed afresh."""
+        self._state = State.LOST
+
+    def retrace(self, frames: Iterable[Frame]) -> Iterator[Result]:
+        """Track from the last held frame back over `frames`, for as long as the object is held. This tracker is unchanged."""
+        other = copy.copy(self)
+        look = self._target.look.branch()
+        other._target = replace(
+            self._target, look=look, engine=load_plugin("engines", self._settings.engine)(look, self._settings)
+        )
+        other._masks, other._recovery = FastMaskTracker(self._settings), None
+        other._restart_filter(self._last)
+        other._hold(self._last)
+        for frame in frames:
+            result = other.step(frame, self._neighbours)
+            if result.state is not State.TRACKING:
+                return
+            yield result
+
+    def _follow(self, frame: Frame, pose: Pose) -> Evidence:
+        target = self._target
+        hidden = self._hidden if self._state is State.TRACKING else None
         for _ in range(2):
-            observation, centre = target.observe(frame, pose), pose[:3, 3]
-            refined = target.engine.refine(observation.hiding(self._hidden), [pose], Effort.FOLLOW)[0]
-            if not target.can_see(refined):
+            centre = pose[:3, 3]
+            observation = behind(target.observe(frame, pose), target.model, pose, self._neighbours)
+            refined = target.engine.refine(observation.hiding(hidden), [pose], Effort.FOLLOW)[0]
+            if not target.can_see(refined) or is_taken(target.model, refined, self._neighbours):
                 break
             pose = refined
             if math.dist(unit(centre), unit(pose[:3, 3])) * math.hypot(*centre) < _OFF_CENTRE * target.model.diameter:
                 break
         return gather_evidence(target.look, observation, pose)
 
-    def _search(
-        self, frame: Frame, predicted: Pose, followed: Sequence[Region], tried: list[tuple[str, Verdict]]
-    ) -> Verdict:
-        """The best verdict, adding each to `tried`."""
+    def _reconsider(self, frame: Frame, predicted: Pose, masks: list[Region], trials: list[Trial]) -> Verdict:
+        """The verdict to go with, after whatever further trials the first one calls for."""
         target, settings = self._target, self._settings
-        proposed = self._masks.propose(frame)
-        masks = [*followed, *proposed]
-        best = judge(tried[0][1].evidence, masks, settings)
-        if best.confidence >= settings.confirm_confidence:
+        best = trials[0][1]
+
+        def consider(source: str, pose: Pose) -> None:
+            nonlocal best
+            if not target.can_see(pose) or is_taken(target.model, pose, self._neighbours):
+                return
+            observation = behind(target.observe(frame, pose), target.model, pose, self._neighbours)
+            verdict = judge(gather_evidence(target.look, observation, pose), masks, settings)
+            trials.append((source, verdict))
+            if best.confidence >= (
+                settings.keep_confidence if self._state is State.TRACKING else settings.confirm_confidence
+            ):
+                better = verdict.confidence >= settings.confirm_confidence and verdict.fit > best.fit + _BETTER_FIT
+            else:
+                better = verdict.confidence > best.confidence
+            if better:
+                best = verdict
+
+        def settled() -> bool:
+            return best.confidence >= settings.confirm_confidence and best.fit > self._usual_fit - _DEEP_DIP
+
+        if self._candidate is not None and not settled():
+            consider("candidate", self._follow(frame, self._candidate).camera_from_model)
+        dips = best.confidence >= settings.candidate_confidence and best.fit < self._usual_fit - _SLIGHT_DIP
+        if dips and (twin := twin_pose(best.evidence)) is not None:
+            consider("twin", target.engine.refine(best.evidence.observation, [twin], Effort.FINE)[0])
+        if self._recovery is None:
             return best
-        to_beat = best.confidence + _BETTER_BY
-        if self._state is State.TRACKING and best.confidence >= settings.keep_confidence:
-            to_beat = max(to_beat, settings.confirm_confidence)
-        for source, pose in self._recovery.proposals(frame, predicted, self._last_good, proposed or followed):
-            verdict = judge(gather_evidence(target.look, target.observe(frame, pose), pose), masks, settings)
-            tried.append((source, verdict))
-            if verdict.confidence > to_beat:
-                best, to_beat = verdict, verdict.confidence
-                if best.confidence >= (1 + settings.confirm_confidence) / 2:
-                    break
+        if settled():
+            self._recovery.rest()
+            return best
+        failing = self._state is State.TRACKING and best.confidence < settings.keep_confidence
+        if self._recovery.is_due(frame.time) or failing:
+            proposed = self._masks.propose(frame)
+            search_in = proposed or list(masks)
+            masks += proposed
+            best = judge(best.evidence, masks, settings)
+            if not settled():
+                for source, pose in self._recovery.proposals(frame, predicted, self._last.camera_from_model, search_in):
+                    consider(source, pose)
+                    if settled() and best.confidence >= (1 + settings.confirm_confidence) / 2:
+                        break
         return best
 
-    def _event(
-        self, state: State, best: Verdict, tried: list[tuple[str, Verdict]], observed: Region | None
-    ) -> Event | None:
+    def _event(self, state: State, best: Verdict, trials: list[Trial], observed: Region | None) -> Event | None:
         if state is self._state:
             return None
         if state is State.TRACKING:
@@ -133,31 +177,34 @@ class Tracker:
         else:
             check = best.weakest
         to_object = self._target.model.model_from_object
-        attempts = tuple(Attempt(source, verdict.pose @ to_object, verdict.confidence) for source, verdict in tried)
+        attempts = tuple(Attempt(source, verdict.pose @ to_object, verdict.confidence) for source, verdict in trials)
         return Event(self._state, check, attempts, observed.pack() if observed else None)
 
-    def _advance(self, state: State, verdict: Verdict, visible: Region | None, continuous: bool) -> None:
-        self._state, self._hidden = state, None
-        self._candidate = verdict.pose if state is State.RECOVERING else None
-        if state is not State.TRACKING:
-            return
-        self._last_good = verdict.pose
-        if continuous:
+    def _accept(self, verdict: Verdict) -> Region | None:
+        """Carry on from a held frame, and learn from it if it is beyond doubt. Returns its visible region."""
+        evidence = verdict.evidence
+        if self.jumped:  # a jump says nothing about speed
+            self._restart_filter(evidence)
+        else:
             self._filter.update(verdict.pose)
-        else:  # a jump says nothing about speed
-            time = verdict.evidence.observation.frame.time
-            self._filter = MotionFilter(verdict.pose, time, self._target.model.diameter, self._settings)
-        self._learn(verdict.evidence, visible, verdict.confidence >= self._settings.confirm_confidence)
+        if verdict.confidence >= self._settings.confirm_confidence and verdict.fit > self._usual_fit - _DEEP_DIP:
+            self._target.learn(evidence, as_key_view=verdict.fit > self._usual_fit - 2 * _SLIGHT_DIP)
+        elapsed = abs(evidence.observation.frame.time - self._last.observation.frame.time)
+        rate = min(elapsed / _USUAL_FIT_MEMORY, 0.1) * (4 if verdict.fit > self._usual_fit else 1)
+        self._usual_fit = (
+            self._usual_fit + rate * (verdict.fit - self._usual_fit) if np.isfinite(self._usual_fit) else verdict.fit
+        )
+        return self._hold(evidence)
 
-    def _learn(self, evidence: Evidence, visible: Region | None, confident: bool) -> None:
-        """Every held frame is the next one's starting point; only a confident one is remembered for longer."""
-        look, observation = self._target.look, evidence.observation
-        self._hidden = observation.crop.to_region(grow(evidence.hidden, 2))
-        look.learn_view(evidence.as_key_view(), keep=confident)
-        if visible:
-            self._masks.learn(observation.frame, visible)
-        if confident:
-            look.learn_colours(observation, evidence.visible, ~evidence.silhouette)
-            if evidence.file.weight > 5:
-                look.learn_file_agreement(evidence.file.share)
-            self._target.engine.learn(evidence)
+    def _hold(self, evidence: Evidence) -> Region | None:
+        """Make a frame the next one's starting point."""
+        crop, self._last = evidence.observation.crop, evidence
+        self._hidden = crop.to_region(grow(evidence.hidden, 2))
+        self._target.look.latest = evidence.as_key_view()
+        if visible := crop.to_region(evidence.visible):
+            self._masks.learn(evidence.observation.frame, visible)
+        return visible
+
+    def _restart_filter(self, evidence: Evidence) -> None:
+        time, diameter = evidence.observation.frame.time, self._target.model.diameter
+        self._filter = MotionFilter(evidence.camera_from_model, time, diameter, self._settings)
