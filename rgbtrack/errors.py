@@ -9,6 +9,10 @@ class InputError(RGBTrackError):
     """A file or a value cannot be used."""
 
 
+class ProjectError(RGBTrackError):
+    """A project cannot be opened, written or changed in this way."""
+
+
 class RegistrationError(RGBTrackError):
     """No pose of the mesh explains the mask."""
 

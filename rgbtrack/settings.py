@@ -2,17 +2,44 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+DEFAULT_Z_RANGE = (0.1, 5.0)
+"""Metres."""
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+class Strict(BaseModel):
+    """A frozen value that refuses unknown keys and numbers that are not finite."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        ser_json_bytes="base64",
+        val_json_bytes="base64",
+    )
+
+    def but(self, **changes: object) -> Self:
+        """A copy with some fields changed. They are not checked again."""
+        return self.model_copy(update=changes)
 
 
-class SymmetryOverride(_Strict):
+def explain(error: ValidationError) -> str:
+    """What is wrong with a value, in one line."""
+    fault = error.errors()[-1]
+    key = ".".join(str(part) for part in fault["loc"] if str(part).isidentifier())
+    return (
+        f"there is no setting {key!r}."
+        if fault["type"] == "extra_forbidden"
+        else f"{key}: {fault['msg']}.".lstrip(": ")
+    )
+
+
+class SymmetryOverride(Strict):
     """A symmetry given by hand, about the centre of the mesh's bounding box."""
 
     axis: tuple[float, float, float]
@@ -34,7 +61,7 @@ class SymmetryOverride(_Strict):
 SymmetryChoice = Literal["auto", "none"] | SymmetryOverride
 
 
-class Settings(_Strict):
+class Settings(Strict):
     """The defaults serve every sequence."""
 
     engine: str = "builtin"
@@ -81,3 +108,6 @@ class Settings(_Strict):
         if not self.candidate_confidence <= self.keep_confidence <= self.confirm_confidence:
             raise ValueError("candidate_confidence, keep_confidence and confirm_confidence must not fall in that order")
         return self
+
+
+PRESETS = {"default": Settings()}

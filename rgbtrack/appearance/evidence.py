@@ -14,6 +14,7 @@ from rgbtrack.appearance.observation import Observation
 from rgbtrack.appearance.occlusion import Comparison, find_foreign, find_hidden
 from rgbtrack.appearance.patches import align_patches
 from rgbtrack.arrays import Floats, Mask, Pose
+from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.transforms import angle_between
 
 _PATCHES = 70
@@ -63,6 +64,10 @@ class Evidence:
     def silhouette(self) -> Mask:
         """Where the mesh projects."""
         return self.depth > 0
+
+    def visible_region(self) -> Region | None:
+        """The visible part in the real picture."""
+        return self.observation.crop.to_region(self.visible)
 
     def as_key_view(self) -> KeyView:
         """The visible part of the object, to be remembered."""

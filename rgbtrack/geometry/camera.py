@@ -1,11 +1,15 @@
 """The camera model. All lens distortion is applied and removed here."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
-from rgbtrack.arrays import Floats
+from rgbtrack.arrays import Floats, Image
+
+_GRID = 4
+"""Pixels between the rays that `ray_map` works out exactly."""
 
 
 @dataclass(frozen=True)
@@ -28,23 +32,45 @@ class Camera:
 
     def project(self, points: Floats) -> Floats:
         """Pixels (N, 2) of points (N, 3) in front of the camera."""
-        if not self.distortion:
+        if not self.distortion or not len(points):
             return points[:, :2] / points[:, 2:] * (self.fx, self.fy) + (self.cx, self.cy)
-        zero = np.zeros(3)
-        return cv2.projectPoints(points, zero, zero, self.matrix, np.array(self.distortion))[0].reshape(-1, 2)
+        # Far out of view the polynomial folds back into the picture, so there it is continued as a straight line.
+        rays = points / points[:, 2:]
+        beyond = np.maximum(np.hypot(rays[:, 0], rays[:, 1]) / self._widest_ray, 1)[:, None]
+        rays[:, :2] /= beyond
+        pixels = cv2.projectPoints(rays, np.zeros(3), np.zeros(3), self.matrix, np.array(self.distortion))[0]
+        return (pixels.reshape(-1, 2) - (self.cx, self.cy)) * beyond + (self.cx, self.cy)
 
     def rays(self, pixels: Floats) -> Floats:
         """The points (N, 3) at z = 1 that project to pixels (N, 2)."""
         rays = np.ones((len(pixels), 3))
-        if self.distortion:
+        if self.distortion and len(pixels):
             stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4)
             source = np.asarray(pixels, np.float64).reshape(-1, 1, 2)
-            rays[:, :2] = cv2.undistortPoints(source, self.matrix, np.array(self.distortion), criteria=stop).reshape(
-                -1, 2
-            )
+            found = cv2.undistortPoints(source, self.matrix, np.array(self.distortion), criteria=stop)
+            rays[:, :2] = found.reshape(-1, 2)
         else:
             rays[:, :2] = (pixels - (self.cx, self.cy)) / (self.fx, self.fy)
         return rays
+
+    def ray_map(self) -> Floats:
+        """(height, width, 2): x and y of every pixel's ray, interpolated between those of a coarse grid."""
+        columns, rows = self.width // _GRID + 3, self.height // _GRID + 3
+        grid = (np.indices((rows, columns))[::-1].reshape(2, -1).T - 0.5) * _GRID - 0.5
+        coarse = self.rays(grid)[:, :2].reshape(rows, columns, 2)
+        return cv2.resize(coarse, None, fx=_GRID, fy=_GRID)[_GRID : _GRID + self.height, _GRID : _GRID + self.width]
+
+    @cached_property
+    def _widest_ray(self) -> float:
+        """The radius at z = 1 up to which the lens model still moves outwards."""
+        radii, zero = np.linspace(0.02, 5, 250), np.zeros(3)
+        rays = np.column_stack([radii, 0 * radii, 0 * radii + 1])
+        moved = cv2.projectPoints(rays, zero, zero, np.eye(3), np.array(self.distortion))[0].reshape(-1, 2)[:, 0]
+        return float(radii[np.argmin(np.append(np.diff(moved) > 0.1 * np.diff(radii), False))])
+
+    def undistorted(self, image: Image) -> Image:
+        """A picture as a camera with the same matrix and no distortion would have taken it."""
+        return cv2.undistort(image, self.matrix, np.array(self.distortion)) if self.distortion else image
 
     def window(self, left: int, top: int, width: int, height: int, step: int = 1) -> "Camera":
         """The camera of a `width` × `height` picture whose pixels are blocks of `step`, from (left, top)."""

@@ -94,9 +94,7 @@ class Crop:
         grid = self.camera.window(window.left, window.top, window.width, window.height, window.step)
         crop_from_rays = self.pinhole.matrix @ self.crop_from_camera[:3, :3]
         if grid.distortion:
-            pixels = np.indices((window.height, window.width))[::-1].reshape(2, -1).T.astype(float)
-            points = grid.rays(pixels) @ crop_from_rays.T
-            lookup = (points[:, :2] / points[:, 2:]).reshape(window.height, window.width, 2).astype(np.float32)
+            lookup = cv2.perspectiveTransform(grid.ray_map().astype(np.float32), crop_from_rays)
             cover = cv2.remap(mask * np.uint8(255), lookup, None, cv2.INTER_LINEAR)
         else:
             grid_from_crop = grid.matrix @ np.linalg.inv(crop_from_rays)

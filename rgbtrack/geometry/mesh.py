@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import fast_simplification
 import numpy as np
@@ -57,15 +58,41 @@ class Mesh:
         """Whether the file gives different places different colours."""
         corners = self.faces[self.sample_surface(2000)[1]]
         weights = np.random.default_rng(0).dirichlet(np.ones(3), len(corners))[..., None]
-        if self.texture is not None and self.uv is not None:
-            u, v = ((self.uv[corners] * weights).sum(axis=1) % 1).T
-            rows, columns = self.texture.shape[:2]
-            samples = self.texture[((1 - v) * (rows - 1)).astype(int), (u * (columns - 1)).astype(int)]
-        elif self.colours is not None:
-            samples = (self.colours[corners] * weights).sum(axis=1)
+        if self.uv is not None:
+            samples = self._texels((self.uv[corners] * weights).sum(axis=1))
         else:
-            return False
+            samples = np.zeros((1, 3)) if self.colours is None else (self.colours[corners] * weights).sum(axis=1)
         return bool(samples.std(axis=0).max() > 4)
+
+    def vertex_colours(self) -> Image | None:
+        """(V, 3), from the texture if there is one."""
+        if self.uv is not None:
+            return self._texels(self.uv)
+        return None if self.colours is None else self.colours.astype(np.uint8)
+
+    def to_trimesh(self) -> Any:
+        """For trimesh's exporters."""
+        import PIL.Image
+        import trimesh
+
+        if self.texture is None:
+            return trimesh.Trimesh(self.vertices, self.faces, vertex_colors=self.vertex_colours(), process=False)
+        material = trimesh.visual.material.PBRMaterial(
+            baseColorTexture=PIL.Image.fromarray(self.texture), metallicFactor=0
+        )
+        return trimesh.Trimesh(
+            self.vertices, self.faces, visual=trimesh.visual.TextureVisuals(self.uv, material), process=False
+        )
+
+    def _texels(self, uv: Floats) -> Image:
+        assert self.texture is not None
+        rows, columns = self.texture.shape[:2]
+        u, v = np.where(uv == 1, 1, uv % 1).T
+        return self.texture[((1 - v) * (rows - 1)).astype(int), (u * (columns - 1)).astype(int)]
+
+    def scaled(self, factor: float) -> "Mesh":
+        """The same surface, larger by a factor about its origin."""
+        return self if factor == 1 else replace(self, vertices=self.vertices * factor)
 
     def centred(self) -> "Mesh":
         """The same surface with its bounding box around the origin."""

@@ -80,6 +80,11 @@ class Region:
         size = (window.width, window.height)
         return cv2.warpAffine(self.blocks * np.uint8(255), ours_from_theirs, size, flags=flags) > 127
 
+    def overlap(self, other: "Region") -> float:
+        """Intersection over union."""
+        shared = np.count_nonzero(self.blocks & other.on(self.window)) * self.window.step**2
+        return shared / max(self.area + other.area - shared, 1)
+
     def to_mask(self, width: int, height: int) -> Mask:
         """The mask of a whole picture."""
         return self.on(Window(0, 0, width, height))

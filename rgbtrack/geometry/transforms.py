@@ -54,6 +54,12 @@ def vector_from_rotation(rotation: Floats) -> Floats:
     return axis * math.copysign(angle, axis @ sine_axis)
 
 
+def interpolate(a: Pose, b: Pose, share: float) -> Pose:
+    """The pose `share` of the way from `a` to `b`."""
+    turn = rotation_from_vector(share * vector_from_rotation(b[:3, :3] @ a[:3, :3].T))
+    return make_pose(turn @ a[:3, :3], a[:3, 3] + share * (b[:3, 3] - a[:3, 3]))
+
+
 def angle_between(a: Floats, b: Floats) -> float:
     """The angle between the rotations of two poses or rotation matrices."""
     return math.acos(min(1.0, max(-1.0, ((a[:3, :3] * b[:3, :3]).sum() - 1) / 2)))

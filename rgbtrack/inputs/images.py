@@ -1,21 +1,23 @@
 """Still images, and folders of them as clips."""
 
 import re
-from collections.abc import Generator
+from collections.abc import Collection, Generator
 from pathlib import Path
 
 import numpy as np
+import PIL.ExifTags
 import PIL.Image
 import PIL.ImageOps
 
 from rgbtrack.arrays import Image
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.frame import Frame
-from rgbtrack.inputs.clip import check_image_size
+from rgbtrack.inputs.clip import check_frame_count, check_image_size
 
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM")
 """Named, because Pillow hands some other formats to external programs."""
+_TURNS_OF_ORIENTATION = {3: 2, 6: 3, 8: 1}
 
 
 def open_image(path: Path) -> PIL.Image.Image:
@@ -36,10 +38,21 @@ def read_image(path: Path) -> Image:
     return np.array(image.convert("RGB"))
 
 
-def list_images(folder: Path) -> list[Path]:
-    """A folder's images in natural order, so that frame2 comes before frame10."""
-    files = [path for path in folder.iterdir() if path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != "."]
+def list_files(folder: Path, suffixes: Collection[str] = (*IMAGE_SUFFIXES, ".npy")) -> list[Path]:
+    """A folder's per-frame files in natural order, so that frame2 comes before frame10."""
+    try:
+        files = [path for path in folder.iterdir() if path.suffix.lower() in suffixes and path.name[0] != "."]
+    except OSError as error:
+        raise InputError(f"{folder} cannot be read as a folder: {error.strerror}.") from error
     return sorted(files, key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(32), path.name.lower()), path.name))
+
+
+def files_per_frame(folder: Path, frame_count: int) -> list[Path]:
+    """The masks or depth images of a folder that has one for each frame."""
+    files = list_files(folder)
+    if len(files) != frame_count:
+        raise InputError(f"{folder} holds {len(files)} images, but the clip has {frame_count} frames; each needs one.")
+    return files
 
 
 class ImageSequence:
@@ -49,11 +62,19 @@ class ImageSequence:
         if not 0 < fps < np.inf:
             raise InputError(f"The frame rate must be above zero, not {fps}.")
         self.path = path
-        self.files = list_images(path) if path.is_dir() else [path]
+        self.files = list_files(path, IMAGE_SUFFIXES) if path.is_dir() else [path]
         if not self.files:
             raise InputError(f"{path} holds no images ({', '.join(sorted(IMAGE_SUFFIXES))}).")
+        check_frame_count(path, len(self.files))
         self.height, self.width = read_image(self.files[0]).shape[:2]
+        with PIL.Image.open(self.files[0], formats=_FORMATS) as first:
+            self.quarter_turns = _TURNS_OF_ORIENTATION.get(first.getexif().get(PIL.ExifTags.Base.Orientation, 1), 0)
+        self._stems_differ = len({file.stem for file in self.files}) == len(self.files)
         self.times = np.arange(len(self.files)) / fps
+
+    def name(self, index: int) -> str:
+        """The image's own name."""
+        return self.files[index].stem if self._stems_differ else self.files[index].name
 
     def frames(self, start: int, stop: int) -> Generator[Frame]:
         """Frames `start` to `stop` − 1, leaving out any that cannot be decoded."""

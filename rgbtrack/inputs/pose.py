@@ -7,12 +7,12 @@ import numpy as np
 from rgbtrack.arrays import Pose
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.transforms import make_pose
-from rgbtrack.inputs.text import read_numbers
+from rgbtrack.inputs.text import parse_numbers, read_text
 
 
 def read_pose(path: Path) -> Pose:
     """`camera_from_object` from a row-major 4×4 or 3×4 matrix in metres."""
-    numbers = read_numbers(path)
+    numbers = parse_numbers(read_text(path), str(path))
     if len(numbers) not in (12, 16):
         raise InputError(f"{path} holds {len(numbers)} numbers; expected one 4×4 or 3×4 pose matrix.")
     if len(numbers) == 16 and not np.allclose(numbers[12:], (0, 0, 0, 1)):

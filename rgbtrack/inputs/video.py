@@ -11,7 +11,7 @@ from av.container import InputContainer
 from rgbtrack.arrays import Image
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.frame import Frame
-from rgbtrack.inputs.clip import check_image_size
+from rgbtrack.inputs.clip import check_frame_count, check_image_size
 
 _COUNTED_FORMATS = {"avi", "h264", "hevc"}
 """These store no presentation times, so once frames are reordered only counting tells which is which."""
@@ -31,9 +31,13 @@ class VideoFile:
             raise InputError(f"{path} cannot be read as a video: {error.strerror}.") from error
         if first is None or not len(self.times):
             raise InputError(f"{path} has no frame that can be decoded.")
-        self._quarter_turns = round(first.rotation / 90)
+        self.quarter_turns = round(first.rotation / 90)
         self._stored_size = first.width, first.height
         self.height, self.width = self._upright(first).shape[:2]
+
+    def name(self, index: int) -> str:
+        """The frame's number."""
+        return f"{index:06d}"
 
     def frames(self, start: int, stop: int) -> Generator[Frame]:
         """Frames `start` to `stop` − 1, leaving out any that cannot be decoded."""
@@ -58,6 +62,8 @@ class VideoFile:
         stream = container.streams.video[0]
         if stream.codec_context is None:
             raise InputError(f"{self.path} uses a video codec that cannot be decoded.")
+        if container.format.name == "tty":  # FFmpeg would play any text file as a terminal's screen
+            raise InputError(f"{self.path} is text, not a video.")
         check_image_size(self.path, stream.width, stream.height)
         shown, keys = [], []
         with suppress(av.InvalidDataError, av.EOFError):  # a cut-off file keeps the frames before the cut
@@ -66,6 +72,7 @@ class VideoFile:
                     keys.append(packet.pts)
                 if packet.size and not packet.is_discard:
                     shown.append(packet.pts)
+                    check_frame_count(self.path, len(shown))
         reordered = container.format.name in _COUNTED_FORMATS and stream.codec_context.has_b_frames
         self._counted = reordered or None in shown or stream.time_base is None
         stamps = np.unique([stamp for stamp in shown if stamp is not None])
@@ -99,7 +106,7 @@ class VideoFile:
     def _upright(self, picture: av.VideoFrame) -> Image:
         width, height = self._stored_size
         pixels = picture.to_ndarray(format="rgb24", width=width, height=height)
-        return np.ascontiguousarray(np.rot90(pixels, self._quarter_turns), np.uint8)
+        return np.ascontiguousarray(np.rot90(pixels, self.quarter_turns), np.uint8)
 
 
 def _decode(container: InputContainer) -> Iterator[av.VideoFrame]:

@@ -10,6 +10,7 @@ from rgbtrack.appearance.morphology import grow, parts_touching, shrink
 from rgbtrack.arrays import Floats, Image, Mask
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region, Window
+from rgbtrack.inputs.mask import MaskFolder
 from rgbtrack.settings import Settings
 
 _BLOCKS = 96
@@ -33,7 +34,7 @@ class _Anchor:
 class FastMaskTracker:
     """See `MaskTracker`."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, folder: MaskFolder | None = None) -> None:
         self._colours = ColourModel()
         self._anchor: _Anchor | None = None
         self._usual_area = 0.0

@@ -9,7 +9,8 @@ from rgbtrack.geometry.region import Region
 class MaskTracker(Protocol):
     """Says where one object is from the pictures alone; it never sees the pose that is being judged.
 
-    Registered under `rgbtrack.mask_trackers`, and called with the `Settings` to make one for each stretch.
+    Registered under `rgbtrack.mask_trackers`, and called with the `Settings` and the object's `MaskFolder`, if it has
+    one, to make one for each stretch.
     """
 
     def learn(self, frame: Frame, visible: Region) -> None:

@@ -17,7 +17,7 @@ from rgbtrack.tracking.depth_search import search_depth
 from rgbtrack.tracking.hypotheses import propose_rotations
 from rgbtrack.tracking.keypoints import KeypointFinder
 from rgbtrack.tracking.registration import MASK_SHARE_OF_CROP, MIN_MASK_PIXELS
-from rgbtrack.tracking.search import narrow, poses_around, refine_and_rank
+from rgbtrack.tracking.search import narrow, poses_around, settle_symmetry
 from rgbtrack.tracking.target import Target
 
 _HYPOTHESES, _FINALISTS = 40, 5
@@ -25,8 +25,6 @@ _DISTANCE_FACTOR = 5.0
 """A lost object is sought from this much nearer than it was, to this much further."""
 _PATIENCE = 0.25
 """The wait between searches, as a share of the time that the search has been failing."""
-_CLEAR_PREFERENCE = 0.08
-"""The lead in score by which appearance must favour another equivalent pose over the nearest one."""
 
 
 class Recovery:
@@ -59,7 +57,7 @@ class Recovery:
         """Refined poses with the name of their source. The caller stops when one is confirmed."""
         for source, pose in self._search(frame, predicted, masks):
             if self._target.can_see(pose):
-                yield source, self._settle_symmetry(frame, pose, last_good)
+                yield source, settle_symmetry(self._target, self._target.observe(frame, pose), pose, last_good)
 
     def _search(self, frame: Frame, predicted: Pose, masks: Sequence[Region]) -> Iterator[tuple[str, Pose]]:
         target = self._target
@@ -91,14 +89,3 @@ class Recovery:
         poses = [search_depth(target.model, observation.crop, hypothesis, *interval)[0] for hypothesis in hypotheses]
         if poses:
             yield narrow(target.engine, observation, poses, _FINALISTS)[0].pose
-
-    def _settle_symmetry(self, frame: Frame, pose: Pose, last_good: Pose) -> Pose:
-        """The equivalent pose that appearance clearly favours, or else the one nearest the last good pose."""
-        target = self._target
-        options = target.symmetry.equivalents(target.symmetry.nearest(pose, last_good))
-        if len(options) == 1:
-            return pose
-        observation = target.observe(frame, pose)
-        ranked = refine_and_rank(target.engine, observation, [*options, pose], Effort.FINE)
-        nearest = next(entry for entry in ranked if entry.source == 0)
-        return (ranked[0] if ranked[0].score > nearest.score + _CLEAR_PREFERENCE else nearest).pose

@@ -15,13 +15,13 @@ from rgbtrack.geometry.crop import Crop
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.transforms import angle_between
+from rgbtrack.settings import DEFAULT_Z_RANGE
 from rgbtrack.tracking.depth_search import SearchStep, search_depth
 from rgbtrack.tracking.hypotheses import propose_rotations
 from rgbtrack.tracking.results import Check
-from rgbtrack.tracking.search import Scored, distinct, narrow, poses_around, refine_and_rank
+from rgbtrack.tracking.search import Scored, distinct, narrow, poses_around, refine_and_rank, settle_symmetry
 from rgbtrack.tracking.target import Target
 
-DEFAULT_Z_RANGE = (0.1, 5.0)
 MIN_MASK_PIXELS = 64
 MASK_SHARE_OF_CROP = 0.7
 
@@ -32,6 +32,17 @@ would be answered by a wrong rotation that happens to fit inside it."""
 _RIVAL_ANGLE = math.radians(20)
 _LEAST_EXPLAINED = 0.45
 _LEAST_SHOWING = 0.4
+
+
+class MissedIntervalError(RegistrationError):
+    """The mesh fits the mask, with the engine's `score`, at a distance outside the interval."""
+
+    def __init__(self, z: float, z_range: tuple[float, float], diameter: float, score: float) -> None:
+        super().__init__(
+            f"The mesh would fit the mask at about {z:.3g} m, outside the distance interval of {z_range[0]:g} to "
+            f"{z_range[1]:g} m. Check the interval and the mesh's units: it was taken to be {diameter:.3g} m across."
+        )
+        self.score = score
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +65,11 @@ class Registration:
 
 
 def register(
-    target: Target, frame: Frame, mask: Region, z_range: tuple[float, float] = DEFAULT_Z_RANGE
+    target: Target, frame: Frame, mask: Region, z_range: tuple[float, float] = DEFAULT_Z_RANGE, near: Pose | None = None
 ) -> Registration:
     """Find the pose of the object's centre within `z_range` metres whose visible part is `mask`.
 
-    The target learns the mask's colours.
+    A symmetric object is turned to be nearest to the pose `near`. The target learns the mask's colours.
     """
     if mask.area < MIN_MASK_PIXELS:
         raise RegistrationError(f"The mask has {mask.area} pixels; at least {MIN_MASK_PIXELS} are needed.")
@@ -70,7 +81,7 @@ def register(
     low, high = z_range[0] / _OVERREACH, z_range[1] * _OVERREACH
     searches = [search_depth(model, observation.crop, hypothesis, low, high) for hypothesis in hypotheses]
     if not 0.5 < (area_ratio := searches[0][1][-1].area_ratio) < 2:
-        raise _missed(target, searches[0][1][-1].z * math.sqrt(area_ratio), z_range)
+        raise MissedIntervalError(searches[0][1][-1].z * math.sqrt(area_ratio), z_range, model.diameter, 0.0)
 
     ranked = narrow(engine, observation, [pose for pose, _ in searches], _FINALISTS)
     steps = searches[ranked[0].source][1]
@@ -83,9 +94,12 @@ def register(
     )
     ranked = distinct(ranked, _KEPT, angle_between if target.look.trusts_file else target.symmetry.angle)
 
-    pose = _polish(target, frame, mask, ranked[0].pose)
+    pose = ranked[0].pose
+    if near is not None:
+        pose = settle_symmetry(target, observation, pose, near @ model.object_from_model)
+    pose = _polish(target, frame, mask, pose)
     if not z_range[0] <= pose[2, 3] <= z_range[1]:
-        raise _missed(target, pose[2, 3], z_range)
+        raise MissedIntervalError(pose[2, 3], z_range, model.diameter, ranked[0].score)
     doubt = _doubt(target, observation, ranked)
     ranked[0] = replace(ranked[0], pose=pose)
     within = [entry for entry in ranked if z_range[0] <= entry.pose[2, 3] <= z_range[1]]
@@ -124,10 +138,3 @@ def _doubt(target: Target, observation: Observation, ranked: list[Scored]) -> Ch
 def _fit(target: Target, observation: Observation, pose: Pose) -> MaskFit:
     depth = target.model.depth(observation.crop.into(pose), observation.focal(0), observation.size(0))
     return fit_mask(depth > 0, observation.mask, observation.inside)
-
-
-def _missed(target: Target, z: float, z_range: tuple[float, float]) -> RegistrationError:
-    return RegistrationError(
-        f"The mesh would fit the mask at about {z:.3g} m, outside the distance interval of {z_range[0]:g} to "
-        f"{z_range[1]:g} m. Check the interval and the mesh's units: it was taken to be {target.model.diameter:.3g} m across."
-    )

@@ -1,10 +1,11 @@
 """What tracking says about a frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from rgbtrack.arrays import Pose
 from rgbtrack.geometry.region import Region
+from rgbtrack.settings import Settings
 
 
 class State(StrEnum):
@@ -62,6 +63,10 @@ class Result:
     packed_mask: bytes | None = None
     checks: tuple[Check, ...] = ()
     event: Event | None = None
+
+    def doubted(self, settings: Settings) -> "Result":
+        """The same pose as a mere candidate."""
+        return replace(self, state=State.RECOVERING, confidence=min(self.confidence, settings.keep_confidence))
 
     @property
     def visible_mask(self) -> Region | None:

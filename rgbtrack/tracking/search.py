@@ -10,9 +10,12 @@ from rgbtrack.appearance.observation import Observation
 from rgbtrack.arrays import Pose
 from rgbtrack.engine.seam import Effort, PoseEngine
 from rgbtrack.geometry.transforms import angle_between, make_pose, rotation_from_vector, sphere_directions
+from rgbtrack.tracking.target import Target
 
 _SAME_POSE = math.radians(12)
 _TURNS = np.radians([20, 40])
+_CLEAR_PREFERENCE = 0.08
+"""The lead in score by which appearance must favour another equivalent pose over the nearest one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +52,17 @@ def narrow(engine: PoseEngine, observation: Observation, poses: Sequence[Pose], 
     rough = distinct(refine_and_rank(engine, observation, poses, Effort.ROUGH), finalists)
     fine = refine_and_rank(engine, observation, [entry.pose for entry in rough], Effort.FINE)
     return [Scored(entry.pose, entry.score, rough[entry.source].source) for entry in fine]
+
+
+def settle_symmetry(target: Target, observation: Observation, pose: Pose, reference: Pose) -> Pose:
+    """The equivalent pose that appearance clearly favours, or else the one nearest to `reference`."""
+    options = target.symmetry.equivalents(target.symmetry.nearest(pose, reference))
+    if len(options) == 1:
+        return options[0]
+    if target.symmetry.axis is not None:  # steps around an axis fall between the places where a pattern fits
+        options = [*target.engine.refine(observation, options, Effort.FINE), pose]
+    scores = target.engine.score(observation, options, Effort.FINE)
+    return options[int(np.argmax(scores)) if scores.max() > scores[0] + _CLEAR_PREFERENCE else 0]
 
 
 def _differ(a: Pose, b: Pose, angle: Callable[[Pose, Pose], float]) -> bool:

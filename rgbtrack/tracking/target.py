@@ -1,5 +1,6 @@
 """One object as one stretch of tracking knows it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,9 +15,13 @@ from rgbtrack.geometry.crop import Crop
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.symmetry import Symmetry
+from rgbtrack.inputs.mask import MaskFolder
 from rgbtrack.plugins import load_plugin
 from rgbtrack.render.model import Model
 from rgbtrack.settings import Settings, SymmetryChoice, SymmetryOverride
+
+_DISTANCE_WEIGHT = 0.5
+"""One camera tells distance far worse than direction."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +34,20 @@ class Target:
     settings: Settings
     look: Look
     engine: PoseEngine
+    mask_folder: MaskFolder | None = None
 
     @staticmethod
-    def of(model: Model, camera: Camera, settings: Settings, symmetry: SymmetryChoice = "auto") -> "Target":
+    def of(
+        model: Model,
+        camera: Camera,
+        settings: Settings,
+        symmetry: SymmetryChoice = "auto",
+        mask_folder: MaskFolder | None = None,
+    ) -> "Target":
         """A target of which nothing has been learned yet."""
         look = Look(model)
         engine = load_plugin("engines", settings.engine)(look, settings)
-        return Target(model, camera, _resolve(symmetry, model), settings, look, engine)
+        return Target(model, camera, _resolve(symmetry, model), settings, look, engine, mask_folder)
 
     def observe(self, frame: Frame, camera_from_model: Pose) -> Observation:
         """The frame cropped around a pose."""
@@ -57,6 +69,12 @@ class Target:
         if as_key_view:
             self.look.learn_view(evidence.as_key_view())
         self.engine.learn(evidence)
+
+    def gap(self, a: Pose, b: Pose) -> float:
+        """About how far two `camera_from_object` put a point apart, in diameters, the least over the symmetries."""
+        a, b = a @ self.model.object_from_model, b @ self.model.object_from_model
+        shift = (a[:3, 3] - b[:3, 3]) * (1, 1, _DISTANCE_WEIGHT) / self.model.diameter
+        return math.hypot(*shift) + self.symmetry.angle(a, b) / 2
 
     def can_see(self, camera_from_model: Pose) -> bool:
         """Whether a pose is a finite one in front of the camera."""

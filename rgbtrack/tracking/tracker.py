@@ -33,6 +33,8 @@ stops learning, though confidence may still be high: a wrong pose that is learne
 _USUAL_FIT_MEMORY = 2.0
 """Seconds."""
 _BETTER_FIT = 0.05
+_SAME_TRACK = 0.05
+"""Diameters."""
 
 Trial = tuple[str, Verdict]
 
@@ -43,7 +45,8 @@ class Tracker:
     def __init__(self, target: Target, frame: Frame, camera_from_object: Pose, mask: Region | None = None) -> None:
         """Start on `frame`, and learn the object's looks from it. `mask` says which pixels show the object."""
         self._target, self._settings = target, target.settings
-        self._masks: MaskTracker = load_plugin("mask_trackers", self._settings.mask_tracker)(self._settings)
+        name = "folder" if target.mask_folder else self._settings.mask_tracker
+        self._masks: MaskTracker = load_plugin("mask_trackers", name)(self._settings, target.mask_folder)
         self._recovery: Recovery | None = Recovery(target)
         self._state = State.TRACKING
         self._candidate: Pose | None = None
@@ -80,9 +83,7 @@ class Tracker:
         if state is State.LOST:
             return Result(frame.index, state, best.confidence, checks=best.checks, event=event)
         evidence = best.evidence
-        visible = (
-            self._accept(best) if state is State.TRACKING else evidence.observation.crop.to_region(evidence.visible)
-        )
+        visible = self._accept(best) if state is State.TRACKING else evidence.visible_region()
         pose, packed = best.pose @ self._target.model.model_from_object, visible.pack() if visible else None
         return Result(frame.index, state, best.confidence, pose, evidence.visible_share, packed, best.checks, event)
 
@@ -91,7 +92,9 @@ class Tracker:
         self._state = State.LOST
 
     def retrace(self, frames: Iterable[Frame]) -> Iterator[Result]:
-        """Track from the last held frame back over `frames`, for as long as the object is held. This tracker is unchanged."""
+        """Track from the last held frame back over `frames`, up to the first where the object is not held.
+
+        This tracker is unchanged."""
         other = copy.copy(self)
         look = self._target.look.branch()
         other._target = replace(
@@ -101,10 +104,18 @@ class Tracker:
         other._restart_filter(self._last)
         other._hold(self._last)
         for frame in frames:
-            result = other.step(frame, self._neighbours)
+            yield (result := other.step(frame, self._neighbours))
             if result.state is not State.TRACKING:
                 return
-            yield result
+
+    def overrules(self, retraced: Result, held: Result) -> bool:
+        """Whether a retraced result is another pose than the one that was held on that frame, and no worse."""
+        if retraced.state is not State.TRACKING or retraced.pose is None or held.pose is None:
+            return False
+        return (
+            retraced.confidence > held.confidence - _BETTER_FIT
+            and self._target.gap(retraced.pose, held.pose) > _SAME_TRACK
+        )
 
     def _follow(self, frame: Frame, pose: Pose) -> Evidence:
         target = self._target
@@ -201,7 +212,7 @@ class Tracker:
         crop, self._last = evidence.observation.crop, evidence
         self._hidden = crop.to_region(grow(evidence.hidden, 2))
         self._target.look.latest = evidence.as_key_view()
-        if visible := crop.to_region(evidence.visible):
+        if visible := evidence.visible_region():
             self._masks.learn(evidence.observation.frame, visible)
         return visible
 

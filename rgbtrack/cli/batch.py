@@ -1,0 +1,39 @@
+"""`rgbtrack track PROJECT...`."""
+
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Column, Table
+
+from rgbtrack.cli.console import progress_bar
+from rgbtrack.cli.run import track_into
+from rgbtrack.errors import InputError
+from rgbtrack.project.batch import track_in_processes, track_on_cluster
+from rgbtrack.project.project import Project
+
+
+def track_projects(paths: list[Path], output: Path | None, jobs: int, scheduler: str | None) -> int:
+    """Track whatever is stale, and return the exit status."""
+    if jobs < 1:
+        raise InputError(f"--jobs must be at least 1, not {jobs}.")
+    names = {path.resolve(): str(path) for path in paths}
+    if len(names) == 1 and scheduler is None:
+        with Project.open(paths[0]) as project:
+            project.check_media()
+            track_into(project, None if output and output.resolve() == project.path else output)
+        return 0
+    if output:
+        raise InputError("-o applies to one project on this machine. Write the others with `rgbtrack export`.")
+    outcomes = []
+    with progress_bar("Projects") as report:
+        report(0, len(names))
+        for outcome in track_on_cluster(list(names), scheduler) if scheduler else track_in_processes(list(names), jobs):
+            outcomes.append(outcome)
+            report(len(outcomes), len(names))
+    table = Table(Column("Project", overflow="fold"), "Needs attention", Column("Result", overflow="fold"), box=None)
+    for outcome in sorted(outcomes, key=lambda outcome: (not outcome.needs_attention, outcome.path)):
+        result = outcome.failure or "\n".join(map(str, outcome.summaries)) or "It has no object."
+        table.add_row(names[outcome.path], "yes" if outcome.needs_attention else "no", result)
+    console = Console(markup=False, highlight=False, emoji=False)
+    Console(markup=False, highlight=False, emoji=False, width=None if console.is_terminal else 1000).print(table)
+    return 2 if any(outcome.failure for outcome in outcomes) else 0

@@ -1,0 +1,68 @@
+"""`rgbtrack export` and `rgbtrack relink`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rgbtrack.cli.console import progress_bar, say
+from rgbtrack.errors import InputError
+
+ProjectFile = Annotated[Path, typer.Argument(metavar="PROJECT", help="A .rgbtrack file.")]
+
+
+def export(
+    project_file: ProjectFile,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The file or folder to write.")],
+    format: Annotated[str, typer.Option(help="csv, tum, ob_in_cam, bop, bop-results, masks, gltf or video.")] = "csv",
+    relative_to: Annotated[str, typer.Option(help="camera, first-frame, or an object's name.")] = "camera",
+    frames: Annotated[tuple[int, int] | None, typer.Option(metavar="FIRST LAST", help="Only these frames.")] = None,
+    smooth: Annotated[
+        float | None, typer.Option(help="Seconds to either side; 0 is raw (default: as in the project).")
+    ] = None,
+    approved_only: Annotated[bool, typer.Option("--approved-only", help="Only the approved frames.")] = False,
+    object: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this object. Repeatable.")] = None,
+) -> None:
+    """Write a project's poses in another tool's format."""
+    from rgbtrack.export.output import export
+    from rgbtrack.export.selection import ExportOptions
+    from rgbtrack.project.project import Project
+    from rgbtrack.project.summary import Summary
+
+    options = ExportOptions(
+        relative_to, frames and range(frames[0], frames[1] + 1), smooth, approved_only, tuple(object or ())
+    )
+    with Project.open(project_file, read_only=True) as project, progress_bar("Exporting") as report:
+        project.check_media()
+        export(project, format, output, options, report)
+    for line in (
+        *map(Summary.of, project.tracks.values()),
+        *(f"Estimated: {e}." for e in project.document.estimates()),
+    ):
+        say(str(line))
+    print(output)
+
+
+def relink(
+    project_file: ProjectFile,
+    files: Annotated[list[Path], typer.Argument(help="Where the video, meshes or folders are now.")],
+) -> None:
+    """Point a project at media that has moved or changed. Each file is matched by its content, or else by its name."""
+    from rgbtrack.project.media import Media
+    from rgbtrack.project.project import Project
+
+    with Project.open(project_file) as project:
+        for new in map(Media.of, files):
+            known = set(project.document.media())
+            matches = [old for old in known if old.fingerprint == new.fingerprint]
+            matches = matches or [old for old in known if old.path.name == new.path.name][:2]
+            if len({old.fingerprint for old in matches}) != 1:
+                raise InputError(
+                    f"{new.path} matches none of the project's files in content, and not just one in name."
+                )
+            for old in matches:
+                project.relink(old, new.path)
+                print(
+                    f"{old.path} → {new.path}"
+                    + (" (changed; its poses are stale)" if old.fingerprint != new.fingerprint else "")
+                )

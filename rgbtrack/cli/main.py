@@ -1,0 +1,69 @@
+"""The `rgbtrack` command. Each command imports the library only when it runs, so that the others start quickly."""
+
+import logging
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rgbtrack.cli import export, track
+from rgbtrack.cli.console import say
+from rgbtrack.errors import RGBTrackError
+from rgbtrack.log import start_log
+from rgbtrack.plugins import load_plugin
+
+app = typer.Typer(
+    add_completion=False, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"rgbtrack {version('rgbtrack')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """A 6D pose for every frame of a video, from a CAD model and a click. Without a command, opens the window."""
+
+
+def _open(path: Annotated[Path | None, typer.Argument(metavar="[PROJECT | VIDEO]")] = None) -> None:
+    """Open the window. The word `open` may be left out."""
+    raise typer.Exit(load_plugin("windows", "qt")(path))
+
+
+_COMMANDS = {
+    "open": _open,
+    "demo": track.demo,
+    "track": track.track,
+    "export": export.export,
+    "relink": export.relink,
+}
+for name, command in _COMMANDS.items():
+    app.command(name)(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command and exit. Bad input exits with 2 and one message."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if not arguments or (arguments[0] not in _COMMANDS and Path(arguments[0]).exists()):
+        arguments = ["open", *arguments]
+    log = start_log()
+    logging.getLogger(__name__).info("rgbtrack %s %s", version("rgbtrack"), arguments)
+    try:
+        app(arguments, "rgbtrack")
+    except RGBTrackError as error:
+        logging.getLogger(__name__).info("Refused", exc_info=True)
+        say(f"Error: {error}")
+        sys.exit(2)
+    except Exception as error:
+        logging.getLogger(__name__).exception("Unexpected error")
+        say(f"Unexpected error: {error!r}. Please report it, with {log or 'the command that you ran'}.")
+        sys.exit(1)

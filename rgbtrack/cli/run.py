@@ -1,0 +1,46 @@
+"""Tracks one project from the command line, and writes its output."""
+
+import time
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from rgbtrack.cli.console import progress_bar, say
+from rgbtrack.errors import InputError
+from rgbtrack.export.output import check_output, export, project_inputs
+from rgbtrack.project.project import Project
+from rgbtrack.project.store import SUFFIX
+from rgbtrack.project.summary import Summary
+
+
+def check_track_output(output: Path, inputs: list[Path]) -> None:
+    """Refuse an output before any time is spent on it."""
+    if output.suffix.lower() not in (".csv", SUFFIX):
+        raise InputError(
+            f"{output} must end in .csv or {SUFFIX}. `rgbtrack export` writes the other formats from a project."
+        )
+    if output.suffix.lower() == SUFFIX and output.exists():
+        raise InputError(
+            f"{output} exists, and may hold corrections. Continue it with `rgbtrack track {output}`, or choose another name."
+        )
+    check_output(output, inputs)
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=output.parent).close()
+    except OSError as error:
+        raise InputError(f"{output} cannot be written: {error.strerror}.") from error
+
+
+def track_into(project: Project, output: Path | None) -> None:
+    """Track what is stale. A project file is written as tracking goes, a CSV at the end."""
+    if output:
+        check_track_output(output, project_inputs(project))
+        if output.suffix.lower() == SUFFIX:
+            project.save_as(output)
+    start = time.perf_counter()
+    with progress_bar("Tracking") as report:
+        project.track(lambda progress: report(progress.done, progress.total))
+    if output and output.suffix.lower() != SUFFIX:
+        export(project, "csv", output)
+    say(f"Tracked in {time.perf_counter() - start:.1f} s.")
+    for track in project.tracks.values():
+        print(Summary.of(track))

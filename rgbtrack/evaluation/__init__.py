@@ -1,0 +1,1 @@
+"""Pose errors and recalls against a reference."""

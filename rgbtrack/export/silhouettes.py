@@ -1,0 +1,64 @@
+"""Each object's whole and visible pixels on a frame, at full resolution."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rgbtrack.appearance.morphology import grow, shrink
+from rgbtrack.arrays import Floats, Mask, Pose
+from rgbtrack.export.selection import Selection, Trajectory
+from rgbtrack.geometry.camera import Camera
+from rgbtrack.project.assets import model_of
+from rgbtrack.render.model import Model
+from rgbtrack.render.picture import render_in_window, window_of
+from rgbtrack.tracking.results import State
+
+_RIM = 0.03
+"""Of the object's size. The tracker's own mask is coarse, so a thinner difference is no occlusion."""
+
+
+@dataclass(frozen=True, eq=False)
+class Silhouette:
+    """Masks of the whole picture."""
+
+    trajectory: Trajectory
+    whole: Mask
+    visible: Mask
+
+
+def silhouettes(selection: Selection, frame: int, camera: Camera) -> list[Silhouette]:
+    """For the objects that are good on this frame. `camera` is the clip's, with or without its distortion."""
+    project, document = selection.project, selection.project.document
+    poses = {id: track.pose(frame) for id, track in project.tracks.items() if track.state(frame) is State.TRACKING}
+    chosen = [trajectory for trajectory in selection.trajectories if trajectory.good[frame]]
+    poses |= {trajectory.thing.id: trajectory.poses[frame] for trajectory in chosen}
+    depths = {
+        id: _depth(model_of(document, document.object(id)), camera, p) for id, p in poses.items() if p is not None
+    }
+    found = []
+    for trajectory in chosen:
+        depth = depths[trajectory.thing.id]
+        whole = np.isfinite(depth)
+        visible = whole & (depth <= np.minimum.reduce(list(depths.values())))
+        if (seen := project.result(trajectory.thing.id, frame).visible_mask) is not None:
+            mask = seen.to_mask(camera.width, camera.height)
+            if camera != document.camera:
+                mask = document.required_camera().undistorted(mask * np.uint8(255)) > 127
+            rim = max(2, round(_RIM * np.sqrt(np.count_nonzero(whole))))
+            visible &= mask | ~grow(shrink(whole & ~mask, rim), 2 * rim)
+        found.append(Silhouette(trajectory, whole, visible))
+    return found
+
+
+def _depth(model: Model, camera: Camera, camera_from_object: Pose) -> Floats:
+    """Infinite where the mesh is not."""
+    depth, pose = (
+        np.full((camera.height, camera.width), np.inf, np.float32),
+        camera_from_object @ model.object_from_model,
+    )
+    if window := window_of(model.mesh, camera, pose):
+        drawn = render_in_window(model.renderer, camera, pose, window).depth
+        depth[window.top : window.top + window.height, window.left : window.left + window.width] = np.where(
+            drawn > 0, drawn, np.inf
+        )
+    return depth

@@ -1,0 +1,38 @@
+"""The pose that puts points of an object onto chosen pixels."""
+
+import numpy as np
+
+from rgbtrack.arrays import Floats, Pose
+from rgbtrack.geometry.camera import Camera
+from rgbtrack.geometry.transforms import make_pose, rotation_from_vector, transform
+
+_ITERATIONS = 40
+_RELUCTANCE = (1.0, 1.0, 0.02, 0.0, 0.0, 0.02)
+"""To tilt about x and y, roll, slide along x and y, and approach. What the pins leave open is settled in this order
+of preference, so one pin slides the object, two also roll and scale it, and three or more tilt it."""
+
+
+def pose_through_pins(camera: Camera, pose: Pose, points: Floats, pixels: Floats) -> Pose:
+    """The `camera_from_object` near `pose` at which object points (N, 3) project nearest to pixels (N, 2)."""
+    wanted, pivot = camera.rays(pixels)[:, :2], points.mean(axis=0)
+    free = np.array({1: (3, 4), 2: (2, 3, 4, 5)}.get(len(points), range(6)))
+    for _ in range(_ITERATIONS):
+        moved, centre = transform(pose, points), transform(pose, pivot)
+        seen = moved[:, :2] / moved[:, 2:]
+        # Columns: turns about the pivot, then shifts in units of its distance.
+        motions = [np.cross(axis, moved - centre) for axis in np.eye(3)]
+        motions += [np.broadcast_to(shift, moved.shape) for shift in (*np.eye(3)[:2] * centre[2], centre)]
+        jacobian = np.column_stack([((m[:, :2] - seen * m[:, 2:]) / moved[:, 2:]).ravel() for m in motions])[:, free]
+        damping = 1e-3 * np.square(seen - seen.mean(axis=0)).sum() * np.take(_RELUCTANCE, free) + 1e-12
+        step = np.zeros(6)
+        step[free] = np.linalg.solve(jacobian.T @ jacobian + np.diag(damping), jacobian.T @ (wanted - seen).ravel())
+        step /= max(1.0, np.abs(step).max() / 0.3)
+        rotation = rotation_from_vector(step[:3]) @ pose[:3, :3]
+        centre = centre * (1 + step[5]) + (step[3] * centre[2], step[4] * centre[2], 0)
+        following = make_pose(rotation, centre - rotation @ pivot)
+        if transform(following, points)[:, 2].min() <= 0:
+            break
+        pose = following
+        if np.abs(step).max() < 1e-7:
+            break
+    return pose

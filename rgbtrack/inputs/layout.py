@@ -1,0 +1,33 @@
+"""Folders in FoundationPose's layout: `rgb/`, `cam_K.txt`, `mesh/` and `masks/`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from rgbtrack.inputs.images import IMAGE_SUFFIXES, list_files
+from rgbtrack.inputs.mesh import MESH_SUFFIXES
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a path offers. Anything but such a folder offers only itself, as the clip."""
+
+    clip: Path
+    camera: Path | None = None
+    meshes: tuple[Path, ...] = ()
+    masks: dict[int, Path] | None = None
+    """By frame."""
+
+
+def find_layout(path: Path) -> Layout:
+    """The parts that are there."""
+    if not (path / "rgb").is_dir():
+        return Layout(path)
+    meshes = list_files(path / "mesh", MESH_SUFFIXES) if (path / "mesh").is_dir() else []
+    meshes = [
+        mesh for mesh in meshes if mesh.name == "textured_simple.obj"
+    ] or meshes  # the YCB scans come in two sizes
+    frames = {file.stem: index for index, file in enumerate(list_files(path / "rgb", IMAGE_SUFFIXES))}
+    files = list_files(path / "masks", IMAGE_SUFFIXES) if (path / "masks").is_dir() else []
+    masks = {frames[file.stem]: file for file in files if file.stem in frames} or dict(enumerate(files[:1]))
+    camera = path / "cam_K.txt"
+    return Layout(path / "rgb", camera if camera.is_file() else None, tuple(meshes), masks)

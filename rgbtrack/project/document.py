@@ -1,0 +1,128 @@
+"""Everything that a project says, as one frozen value. Tracked poses are stored apart; `Coverage` points at them."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from rgbtrack.arrays import Pose
+from rgbtrack.errors import InputError
+from rgbtrack.geometry.camera import Camera
+from rgbtrack.geometry.region import Region
+from rgbtrack.geometry.units import Units
+from rgbtrack.project.media import Media, ProjectPath
+from rgbtrack.project.spans import FrameIndex, Spans
+from rgbtrack.settings import DEFAULT_Z_RANGE, Positive, Settings, Share, Strict, SymmetryChoice
+from rgbtrack.tracking.results import Check
+
+
+class CameraSource(StrEnum):
+    """Where the intrinsics came from."""
+
+    CALIBRATION = "calibration"
+    FIELD_OF_VIEW = "field of view"
+    ESTIMATE = "estimate"
+
+
+class Seed(Strict):
+    """What the person says about one frame."""
+
+    matrix: Annotated[tuple[float, ...], Field(min_length=16, max_length=16)]
+    """`camera_from_object`, row by row."""
+    packed_mask: bytes | None = None
+    confidence: Share = 1.0
+    doubt: Check | None = None
+    """Why a registered pose cannot be vouched for, until the person or the tracker confirms it."""
+
+    @staticmethod
+    def of(pose: Pose, mask: Region | None = None, confidence: float = 1.0, doubt: Check | None = None) -> "Seed":
+        """A seed from a pose and the object's visible pixels."""
+        packed = mask.pack() if mask else None
+        return Seed(matrix=tuple(pose.ravel().tolist()), packed_mask=packed, confidence=confidence, doubt=doubt)
+
+    @property
+    def pose(self) -> Pose:
+        """`camera_from_object`."""
+        return np.reshape(self.matrix, (4, 4))
+
+    @property
+    def mask(self) -> Region | None:
+        """The object's visible pixels, if they were given."""
+        return Region.unpack(self.packed_mask) if self.packed_mask else None
+
+
+class Coverage(Strict):
+    """Which stored results stand for an object's frames."""
+
+    runs: dict[int, Spans] = Field(default_factory=dict)
+    """The frames that each run supplies."""
+    stale: Spans = Spans()
+    unjoined: Spans = Spans()
+    """Tracked from the seed before, and not yet from the seed after."""
+
+
+class TrackedObject(Strict):
+    """One rigid thing in the clip."""
+
+    id: int
+    name: str
+    colour: Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
+    mesh: Media
+    units: Units
+    scale: Positive = 1.0
+    scale_is_estimate: bool = False
+    symmetry: SymmetryChoice = "auto"
+    z_range: tuple[Positive, Positive] = DEFAULT_Z_RANGE
+    masks: Media | None = None
+    """A folder of masks from another tracker."""
+    mask_id: int | None = None
+    """The object's id in those masks, if they mark several."""
+    seeds: dict[FrameIndex, Seed] = Field(default_factory=dict)
+    absent: Spans = Spans()
+    approved: Spans = Spans()
+    coverage: Coverage = Coverage()
+
+
+class Document(Strict):
+    """A clip, its camera, the settings and the objects."""
+
+    clip: Media
+    frame_count: FrameIndex
+    fps: Positive
+    """The rate of a folder of images."""
+    depth: Media | None = None
+    camera: Camera | None = None
+    camera_source: CameraSource = CameraSource.CALIBRATION
+    settings: Settings = Settings()
+    objects: tuple[TrackedObject, ...] = ()
+    other_inputs: tuple[ProjectPath, ...] = ()
+    """Calibrations, masks and the like that were read once. They are listed so that no export replaces them."""
+
+    def object(self, key: int | str) -> TrackedObject:
+        """The object with this id or name."""
+        for thing in self.objects:
+            if key in (thing.id, thing.name):
+                return thing
+        raise InputError(f"There is no object {key!r}; the objects are {[thing.name for thing in self.objects]}.")
+
+    def with_object(self, changed: TrackedObject) -> "Document":
+        """The same, with the object of that id replaced."""
+        return self.but(objects=tuple(changed if thing.id == changed.id else thing for thing in self.objects))
+
+    def required_camera(self) -> Camera:
+        """The camera, for work that cannot do without."""
+        if self.camera is None:
+            raise InputError("The project has no camera yet.")
+        return self.camera
+
+    def media(self) -> Iterator[Media]:
+        """Every file that the project refers to."""
+        per_object = [media for thing in self.objects for media in (thing.mesh, thing.masks)]
+        return (media for media in (self.clip, self.depth, *per_object) if media)
+
+    def estimates(self) -> list[str]:
+        """What every pose rests on that was not measured, in words that exports carry along."""
+        notes = [] if self.camera_source is CameraSource.CALIBRATION else [f"focal length from {self.camera_source}"]
+        return notes + ["scale from estimated depth"] * any(thing.scale_is_estimate for thing in self.objects)

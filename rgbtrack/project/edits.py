@@ -1,0 +1,196 @@
+"""Every change that a person can make, as a function from one document to the next. Each marks what it makes stale."""
+
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from rgbtrack.arrays import Mask, Pose
+from rgbtrack.errors import InputError, ProjectError
+from rgbtrack.geometry.camera import Camera
+from rgbtrack.geometry.pins import pose_through_pins
+from rgbtrack.geometry.transforms import make_pose, transform
+from rgbtrack.geometry.units import Units
+from rgbtrack.project.assets import mesh_file, mesh_of
+from rgbtrack.project.document import CameraSource, Coverage, Document, Seed, TrackedObject
+from rgbtrack.project.media import Media
+from rgbtrack.project.spans import Spans
+from rgbtrack.settings import Settings, SymmetryChoice
+
+_COLOURS = ("#00d0ff", "#ff5fd2", "#7dff5a", "#ffe14d", "#b48cff", "#ff8a3d")
+_NOT_TRACKING = {"smoothing", "device", "registration_margin"}
+"""Settings that leave tracked poses as they are."""
+
+
+def add_object(document: Document, mesh: Path, units: Units | None = None, name: str | None = None) -> Document:
+    """Add an object at the end of the list. Its name is numbered if another has it."""
+    id = max((thing.id for thing in document.objects), default=0) + 1
+    base, taken = name or mesh.stem, {thing.name for thing in document.objects}
+    name = next(option for n in count(1) if (option := base if n == 1 else f"{base} {n}") not in taken)
+    file = mesh_file(media := Media.of(mesh))
+    thing = TrackedObject(
+        id=id, name=name, colour=_COLOURS[(id - 1) % len(_COLOURS)], mesh=media, units=file.units(units)
+    )
+    return note_inputs(document, *file.companions).but(objects=(*document.objects, thing))
+
+
+def remove_object(document: Document, id: int) -> Document:
+    """Remove an object with its seeds and poses."""
+    return document.but(objects=tuple(thing for thing in document.objects if thing.id != id))
+
+
+def rename(document: Document, id: int, name: str) -> Document:
+    """Give an object a name that no other has."""
+    if not (name := " ".join(name.split())):
+        raise InputError("An object needs a name.")
+    if any(thing.name == name and thing.id != id for thing in document.objects):
+        raise InputError(f"Another object is already called {name!r}.")
+    return document.with_object(document.object(id).but(name=name))
+
+
+def set_colour(document: Document, id: int, colour: str) -> Document:
+    """Draw an object in `#rrggbb`."""
+    return document.with_object(document.object(id).but(colour=colour))
+
+
+def set_z_range(document: Document, id: int, low: float, high: float) -> Document:
+    """Set the distances, in metres, between which the next registration looks."""
+    if not 0 < low < high < np.inf:
+        raise InputError(f"The distance interval must rise from above zero; it is {low:g} to {high:g} m.")
+    return document.with_object(document.object(id).but(z_range=(low, high)))
+
+
+def set_size(document: Document, id: int, units: Units, scale: float, is_estimate: bool = False) -> Document:
+    """Change how large the mesh is. Seeds move along their rays, so they still fit the picture."""
+    if not 1e-4 <= scale <= 1e4:
+        raise InputError(f"The scale must be between 0.0001 and 10000, not {scale:g}.")
+    thing = document.object(id)
+    factor = units.metres * scale / (thing.units.metres * thing.scale)
+    if factor != 1:
+        _refuse_if_approved(thing, thing.approved)
+        poses = {frame: make_pose(seed.pose[:3, :3], seed.pose[:3, 3] * factor) for frame, seed in thing.seeds.items()}
+        thing = _with_seed_poses(thing, poses).but(coverage=Coverage())
+    return document.with_object(thing.but(units=units, scale=scale, scale_is_estimate=is_estimate))
+
+
+def set_symmetry(document: Document, id: int, symmetry: SymmetryChoice) -> Document:
+    """Override the detected symmetry, or return to it."""
+    return document.with_object(_staled(document.object(id).but(symmetry=symmetry), range(document.frame_count)))
+
+
+def set_masks(document: Document, id: int, folder: Path | None, mask_id: int | None = None) -> Document:
+    """Check an object's poses against another tracker's masks, or stop doing so."""
+    thing = document.object(id).but(masks=folder and Media.of(folder), mask_id=mask_id)
+    return document.with_object(_staled(thing, range(document.frame_count)))
+
+
+def set_depth(document: Document, folder: Path | None) -> Document:
+    """Use a depth image for each frame, or stop doing so."""
+    return retrack_all(document.but(depth=folder and Media.of(folder)))
+
+
+def set_camera(
+    document: Document, camera: Camera, source: CameraSource = CameraSource.CALIBRATION, file: Path | None = None
+) -> Document:
+    """Change the camera. Seeds are moved so that the mesh stays where it was in the picture."""
+    old = document.camera
+    if old is not None and old != camera:
+        for thing in document.objects:
+            _refuse_if_approved(thing, thing.approved)
+            points, poses = mesh_of(thing).extreme_points, {}
+            for frame, seed in thing.seeds.items():
+                pose = seed.pose.copy()
+                pose[2, 3] *= camera.fx / old.fx
+                poses[frame] = pose_through_pins(camera, pose, points, old.project(transform(seed.pose, points)))
+            document = document.with_object(_with_seed_poses(thing, poses).but(coverage=Coverage()))
+    return note_inputs(document, file).but(camera=camera, camera_source=source)
+
+
+def set_settings(document: Document, settings: Settings) -> Document:
+    """Change the tracker's settings."""
+    same = settings.model_dump(exclude=_NOT_TRACKING) == document.settings.model_dump(exclude=_NOT_TRACKING)
+    return (document if same else retrack_all(document)).but(settings=settings)
+
+
+def retrack_all(document: Document) -> Document:
+    """Make every tracked frame stale that is not approved."""
+    return document.but(objects=tuple(_staled(thing, range(document.frame_count)) for thing in document.objects))
+
+
+def set_seed(document: Document, id: int, frame: int, seed: Seed | None) -> Document:
+    """Put a seed on a frame, or remove it. The frames up to the next seed or approved pose on each side go stale."""
+    thing, here = document.object(id), Spans.of(range(frame, frame + 1))
+    if not 0 <= frame < document.frame_count:
+        raise InputError(f"The clip has frames 0 to {document.frame_count - 1}; there is no frame {frame}.")
+    _refuse_if_approved(thing, here)
+    seeds = {other: kept for other, kept in thing.seeds.items() if other != frame}
+    fixed = np.flatnonzero(fixed_frames(thing.but(seeds=seeds), document.frame_count))
+    around = range(fixed[fixed < frame].max(initial=-1) + 1, fixed[fixed > frame].min(initial=document.frame_count))
+    if seed is not None:
+        seeds[frame], thing = seed, thing.but(absent=thing.absent - here)
+    return document.with_object(_staled(thing.but(seeds=dict(sorted(seeds.items()))), around))
+
+
+def set_absent(document: Document, id: int, frames: range, absent: bool = True) -> Document:
+    """Say that the object is not there, or take that back. Seeds in the range are removed."""
+    thing, marked = document.object(id), Spans.of(frames)
+    _refuse_if_approved(thing, marked)
+    if not absent:
+        for freed in (thing.absent & marked).ranges():
+            thing = _staled(thing, freed)
+        return document.with_object(thing.but(absent=thing.absent - marked))
+    for frame in filter(frames.__contains__, thing.seeds):
+        document = set_seed(document, id, frame, None)
+    return document.with_object(document.object(id).but(absent=thing.absent | marked))
+
+
+def set_approved(document: Document, id: int, frames: Spans, approved: bool = True) -> Document:
+    """Freeze frames, which must all be `tracking` (see `Track.confirmed_in`), or release them."""
+    thing = document.object(id)
+    coverage = thing.coverage.but(unjoined=thing.coverage.unjoined - frames) if approved else thing.coverage
+    marked = thing.approved | frames if approved else thing.approved - frames
+    return document.with_object(thing.but(approved=marked, coverage=coverage))
+
+
+def relink(document: Document, old: Media, new: Media) -> Document:
+    """Point at another file. If its content differs, whatever was tracked with it goes stale."""
+
+    def swapped(media: Media | None) -> Media | None:
+        return new if media == old else media
+
+    changed = new.fingerprint != old.fingerprint
+    for thing in document.objects:
+        if changed and old in (document.clip, document.depth, thing.mesh, thing.masks):
+            thing = _staled(thing, range(document.frame_count))
+        document = document.with_object(thing.but(mesh=swapped(thing.mesh), masks=swapped(thing.masks)))
+    return document.but(clip=swapped(document.clip), depth=swapped(document.depth))
+
+
+def note_inputs(document: Document, *paths: Path | None) -> Document:
+    """Protect files from being replaced by an export."""
+    noted = (*document.other_inputs, *(path.resolve() for path in paths if path))
+    return document.but(other_inputs=tuple(dict.fromkeys(noted)))
+
+
+def fixed_frames(thing: TrackedObject, frame_count: int) -> Mask:
+    """The frames that tracking starts from and never changes: seeds and approved frames."""
+    fixed = thing.approved.flags(frame_count)
+    fixed[list(thing.seeds)] = True
+    return fixed
+
+
+def _staled(thing: TrackedObject, frames: range) -> TrackedObject:
+    stale = thing.coverage.stale | (Spans.of(frames) - thing.approved)
+    return thing.but(coverage=thing.coverage.but(stale=stale, unjoined=thing.coverage.unjoined - stale))
+
+
+def _with_seed_poses(thing: TrackedObject, poses: dict[int, Pose]) -> TrackedObject:
+    seeds = {frame: seed.but(matrix=tuple(poses[frame].ravel().tolist())) for frame, seed in thing.seeds.items()}
+    return thing.but(seeds=seeds)
+
+
+def _refuse_if_approved(thing: TrackedObject, frames: Spans) -> None:
+    if frozen := thing.approved & frames:
+        raise ProjectError(
+            f"This would change approved frames of {thing.name} ({frozen}). Withdraw the approval first."
+        )

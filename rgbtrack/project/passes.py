@@ -1,0 +1,105 @@
+"""One tracker working through one stretch."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from rgbtrack.geometry.frame import Frame
+from rgbtrack.geometry.transforms import view_direction
+from rgbtrack.inputs.clip import Clip, read_frame, walk
+from rgbtrack.project.assets import target_of
+from rgbtrack.project.join import Join
+from rgbtrack.project.plan import Plan, Stretch
+from rgbtrack.tracking.neighbours import Neighbour
+from rgbtrack.tracking.results import Check, Event, Result, State
+from rgbtrack.tracking.tracker import Tracker
+
+_CONVINCING_TURN = math.cos(math.radians(30))
+"""A doubtful first pose that still fits after the view has changed this much was the right one."""
+_LONGEST_RETRACE = 300
+"""Frames. It bounds the results that a pass keeps at hand."""
+
+
+@dataclass(frozen=True, eq=False)
+class Update:
+    """What a pass has to say about one frame."""
+
+    object_id: int
+    frame: int
+    result: Result | None
+    """None leaves the stored result as it is."""
+    unjoined: bool = False
+
+
+class Pass:
+    """Steps a tracker, tracks back into the gap after each recovery, and holds back a doubtful seed's results."""
+
+    def __init__(self, plan: Plan, stretch: Stretch, clip: Clip) -> None:
+        self.stretch, self._clip = stretch, clip
+        track = plan.tracks[stretch.object_id]
+        self._target = target = target_of(plan.document, track.thing)
+        self._absent = track.thing.absent.flags(len(track))
+        for lesson in stretch.lessons:
+            target.study(read_frame(clip, lesson.frame), lesson.pose, lesson.mask)
+        start = stretch.start
+        self._tracker = Tracker(target, read_frame(clip, start.frame), start.pose, start.mask)
+        if stretch.frames[0] != start.frame + stretch.frames.step:
+            self._tracker.lose_sight()
+        self._join = Join(stretch, track, target) if stretch.two_sided and stretch.frames.step < 0 else None
+        self._recent: dict[int, Result] = {}
+        self._doubt = start.doubt
+        self._held_back = [self._tracker.first_result]
+
+    def step(self, index: int, frame: Frame | None, neighbours: Sequence[Neighbour]) -> Iterator[Update]:
+        """Track one frame, which is None if it cannot be decoded. Earlier frames may be spoken of again."""
+        if self._absent[index]:
+            self._tracker.lose_sight()
+            yield Update(self.stretch.object_id, index, None)
+        elif frame is None:
+            self._tracker.lose_sight()
+            yield from self._say(Result(index, State.LOST, event=Event(State.TRACKING, Check("frame decoded", 0, 1))))
+        else:
+            yield from self._say(self._tracker.step(frame, neighbours), continuous=not self._tracker.jumped)
+            if self._tracker.jumped:
+                yield from self._retrace(index)
+        self._recent.pop(index - _LONGEST_RETRACE * self.stretch.frames.step, None)
+        if self._join and index == self.stretch.frames[-1]:
+            yield from (Update(self.stretch.object_id, result.frame, result) for result in self._join.finish())
+
+    def _retrace(self, index: int) -> Iterator[Update]:
+        """Replace the results before a recovery, until the object is lost that way too or the two tracks meet."""
+        back = -self.stretch.frames.step
+        gap = list(takewhile(self._recent.__contains__, range(index + back, index + back * _LONGEST_RETRACE, back)))
+        frames = walk(self._clip, range(index + back, index + back * (len(gap) + 1), back))
+        for result in self._tracker.retrace(frames):
+            old = self._recent[result.frame]
+            if old.state is State.TRACKING and not self._tracker.overrules(result, old):
+                return
+            yield from self._say(result, continuous=False)
+
+    def _say(self, result: Result, continuous: bool = False) -> Iterator[Update]:
+        self._recent[result.frame] = result
+        if self._doubt and result.state is State.TRACKING:
+            self._held_back.append(result)
+            if self._convinces(result):
+                self._doubt = None
+                yield Update(self.stretch.object_id, self.stretch.start.frame, self._held_back[0])
+                yield from (self._update(earlier, False) for earlier in self._held_back[1:-1])
+            else:
+                result = replace(result.doubted(self._target.settings), event=Event(State.TRACKING, self._doubt))
+        elif self._doubt:
+            self._held_back = self._held_back[:1] if result.state is State.LOST else self._held_back
+        yield self._update(result, continuous)
+
+    def _convinces(self, result: Result) -> bool:
+        assert result.pose is not None
+        to_model = self._target.model.object_from_model
+        turned = view_direction(result.pose @ to_model) @ view_direction(self.stretch.start.pose @ to_model)
+        unbroken = abs(result.frame - self.stretch.start.frame) == len(self._held_back) - 1
+        return unbroken and turned < _CONVINCING_TURN and result.confidence >= self._target.settings.confirm_confidence
+
+    def _update(self, result: Result, continuous: bool) -> Update:
+        if self._join:
+            return Update(self.stretch.object_id, result.frame, self._join.merge(result, continuous))
+        return Update(self.stretch.object_id, result.frame, result, self.stretch.two_sided)

@@ -1,0 +1,226 @@
+"""An open project: the one owner of the document, its history and its results."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Concatenate, ParamSpec, Self
+
+from rgbtrack.errors import ProjectError
+from rgbtrack.geometry.region import Region
+from rgbtrack.inputs.clip import Clip
+from rgbtrack.inputs.media import DEFAULT_FPS
+from rgbtrack.project import edits
+from rgbtrack.project.assets import clip_of, open_media
+from rgbtrack.project.document import Document
+from rgbtrack.project.media import Media
+from rgbtrack.project.plan import Plan, plan_stretches
+from rgbtrack.project.runner import Progress, run_plan
+from rgbtrack.project.store import Store
+from rgbtrack.project.track import Track
+from rgbtrack.tracking.results import Result
+
+Arguments = ParamSpec("Arguments")
+
+_FLUSH_INTERVAL = 0.4
+"""Seconds of tracking that a crash may lose."""
+_UNDO_STEPS = 200
+"""Kept when a project is closed."""
+
+
+class Project:
+    """Each edit is committed before it takes effect. Use a project from one thread at a time."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.revision = 0
+        """Changes with every edit and plan. Results of an older revision are dropped."""
+        self.tracks: dict[int, Track] = {}
+        self._run: int | None = None
+        self._unsaved: dict[tuple[int, int], Result] = {}
+        self._dirty = self._run_has_entry = self._changed = False
+        self._flushed_at = 0.0
+        self._load()
+
+    @classmethod
+    def create(cls, video: Path, fps: float = DEFAULT_FPS) -> Self:
+        """A project in memory for a video, a folder of images or one image. `save_as` gives it a file."""
+        media = Media.of(video)
+        document = Document(clip=media, frame_count=len(open_media(media, fps, None).times), fps=fps)
+        store = Store(None)
+        with store.transaction():
+            store.push("New project", document)
+        return cls(store)
+
+    @classmethod
+    def open(cls, path: Path, read_only: bool = False) -> Self:
+        """A saved project. Its media is not looked at until `check_media`."""
+        store = Store(path, read_only)
+        try:
+            return cls(store)
+        except ProjectError:
+            store.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def path(self) -> Path | None:
+        """The project's file, if it has one."""
+        return self._store.path
+
+    @property
+    def clip(self) -> Clip:
+        """The frames."""
+        return clip_of(self.document)
+
+    def check_media(self) -> None:
+        """Raise `MediaError` for the first file that is missing or has changed."""
+        for media in self.document.media():
+            media.check()
+
+    def relink(self, old: Media, path: Path) -> None:
+        """Point the whole history at another file, so that undo never returns to one that is gone."""
+        new, document = Media.of(path), self.document
+        if old == document.clip:
+            clip, camera = open_media(new, document.fps, None), document.camera
+            if len(clip.times) != document.frame_count or (
+                camera and (camera.width, camera.height) != (clip.width, clip.height)
+            ):
+                raise ProjectError(f"{path} is another clip: its size or its number of frames differs.")
+        self._change(
+            lambda: [self._store.rewrite(e.step, edits.relink(e.document, old, new)) for e in self._store.entries()]
+        )
+
+    def edit(
+        self,
+        change: Callable[Concatenate[Document, Arguments], Document],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> None:
+        """Apply a function of `rgbtrack.project.edits` as one step that can be undone."""
+        self.flush()
+        document = change(self.document, *args, **kwargs)
+        if document != self.document:
+            self._change(partial(self._store.push, change.__name__.strip("_").replace("_", " "), document))
+
+    def history_labels(self) -> tuple[str | None, str | None]:
+        """The names of the edits that undo and redo would act on."""
+        return self._store.labels()
+
+    def undo(self) -> None:
+        """Take back the last edit or run, if there is one."""
+        self.flush()
+        if self.history_labels()[0]:
+            self._change(self._store.undo)
+
+    def redo(self) -> None:
+        """Do again what was undone."""
+        self._change(self._store.redo)
+
+    def result(self, id: int, frame: int) -> Result:
+        """Everything that is known of one object on one frame."""
+        track, stored = self.tracks[id], self._unsaved.get((id, frame))
+        if stored is None:
+            stored = next(self._store.read_results(int(track.runs[frame]), id, range(frame, frame + 1)), None)
+        if seed := track.thing.seeds.get(frame):
+            return Result(frame, track.state(frame), seed.confidence, seed.pose, 1.0, seed.packed_mask)
+        if stored is None or frame in track.thing.absent:
+            return Result(frame, track.state(frame))
+        return replace(stored, state=track.state(frame))
+
+    def plan(self) -> Plan:
+        """What needs tracking now, for `run_plan`. Any earlier plan is void."""
+        self.flush()
+        self.revision, self._run = self.revision + 1, None
+        sure = (1 + self.document.settings.confirm_confidence) / 2
+        stretches = [
+            stretch
+            for id, track in self.tracks.items()
+            for stretch in plan_stretches(track, sure, partial(self._mask, id))
+        ]
+        return Plan(self.revision, self.document, {id: t.snapshot() for id, t in self.tracks.items()}, tuple(stretches))
+
+    def accept(self, progress: Progress) -> bool:
+        """Take in results, unless the project has changed since their plan. A whole run is one step of undo."""
+        if progress.revision != self.revision:
+            return False
+        if self._run is None:
+            self._run, self._run_has_entry = self._store.unused_run(), False
+        for update in progress.updates:
+            track = self.tracks[update.object_id]
+            track.unjoined[update.frame], self._dirty = update.unjoined, True
+            if update.result:
+                track.put(self._run, update.result)
+                self._unsaved[update.object_id, update.frame] = update.result
+        if time.monotonic() - self._flushed_at > _FLUSH_INTERVAL:
+            self.flush()
+        return True
+
+    def track(self, report: Callable[[Progress], None] = lambda _: None) -> None:
+        """Track whatever is pending or stale, in this thread."""
+        with closing(run_plan(self.plan())) as run:
+            for progress in run:
+                self.accept(progress)
+                report(progress)
+        self.flush()
+
+    def flush(self) -> None:
+        """Commit the results that have been accepted."""
+        if not self._dirty or self._run is None:
+            return
+        objects = tuple(track.thing.but(coverage=track.coverage()) for track in self.tracks.values())
+        document = self.document.but(objects=objects)
+        with self._store.transaction():
+            self._store.write_results(self._run, [(id, result) for (id, _), result in self._unsaved.items()])
+            if self._run_has_entry:
+                self._store.rewrite(self._store.current().step, document)
+            else:
+                self._store.push("tracking", document)
+        self.document, self._unsaved, self._dirty = document, {}, False
+        self._run_has_entry = self._changed = True
+        self._flushed_at = time.monotonic()
+        for thing in objects:
+            self.tracks[thing.id].thing = thing
+
+    def save_as(self, path: Path) -> None:
+        """Continue in another file, with the whole history."""
+        if path.resolve() != self.path:
+            old, self._store = self._store, self._store.copy_to(path)
+            old.close()
+        self.flush()
+
+    def close(self) -> None:
+        """Commit and release the file."""
+        with closing(self._store):
+            self.flush()
+            if self._changed and self.path:
+                with suppress(ProjectError), self._store.transaction():  # tidying up can wait for a day with disk space
+                    self._store.forget_all_but(_UNDO_STEPS)
+
+    def _mask(self, id: int, frame: int) -> Region | None:
+        return self.result(id, frame).visible_mask
+
+    def _change(self, write: Callable[[], object]) -> None:
+        self.flush()
+        with self._store.transaction():
+            write()
+        self.revision, self._run, self._changed = self.revision + 1, None, True
+        self._load()
+
+    def _load(self) -> None:
+        self.document = document = self._store.current().document
+        known, self.tracks = self.tracks, {}
+        for thing in document.objects:
+            if any(frame >= document.frame_count for frame in thing.seeds):
+                raise ProjectError(f"{self.path} is damaged: it has a seed beyond its last frame.")
+            self.tracks[thing.id] = track = known.get(thing.id) or Track(thing, document.frame_count)
+            for run, spans in track.adopt(thing).items():
+                for frames in spans.ranges():
+                    track.fill(self._store.read_results(run, thing.id, frames))

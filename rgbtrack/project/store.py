@@ -1,0 +1,196 @@
+"""The `.rgbtrack` file: a history of documents and the results that they point at, in SQLite."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from rgbtrack.errors import ProjectError
+from rgbtrack.files import whole_file
+from rgbtrack.project.document import Document
+from rgbtrack.project.rows import Row, from_row, to_row
+from rgbtrack.tracking.results import Result
+
+SUFFIX = ".rgbtrack"
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"RGBT")
+
+_SCHEMA = f"""
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE history (
+    step INTEGER PRIMARY KEY, label TEXT NOT NULL, document TEXT NOT NULL, undone INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE results (
+    run INTEGER NOT NULL, object INTEGER NOT NULL, frame INTEGER NOT NULL, state TEXT NOT NULL,
+    confidence REAL NOT NULL, visible_share REAL NOT NULL, pose BLOB, checks TEXT NOT NULL, event TEXT, mask BLOB,
+    PRIMARY KEY (run, object, frame)
+);
+"""
+_CAUSES = {
+    sqlite3.SQLITE_BUSY: "is open in another window or command. Close it there first",
+    sqlite3.SQLITE_FULL: "cannot be written: the disk is full. What was saved before is intact",
+    sqlite3.SQLITE_IOERR: "cannot be read or written: the disk is full or failing. What was saved before is intact",
+    sqlite3.SQLITE_READONLY: "cannot be written: it or its folder is read-only. Copy it to another folder",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened: it is missing, or it or its folder is not writable",
+    sqlite3.SQLITE_NOTADB: "is not an RGBTrack project",
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A document, and the edit that led to it."""
+
+    step: int
+    label: str
+    document: Document
+
+
+class Store:
+    """An open project file, or one in memory. A writer holds the file's lock until it is closed."""
+
+    def __init__(self, path: Path | None, read_only: bool = False) -> None:
+        self.path = path and path.resolve()
+        self._folder = self.path and self.path.parent
+        address = f"{self.path.as_uri()}?mode=rw" if self.path else ":memory:"
+        with self._explained():
+            # One thread at a time uses a store, but the window opens it in another.
+            self._database = sqlite3.connect(address, uri=True, timeout=0.2, check_same_thread=False)
+        try:
+            with self._explained():
+                self._prepare(read_only)
+        except ProjectError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        """Release the file."""
+        self._database.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """What is written inside reaches the disk whole at the end, or not at all."""
+        with self._explained(), self._database:
+            yield
+
+    def current(self) -> Entry:
+        """The newest entry that is not undone."""
+        return self._entries("WHERE NOT undone ORDER BY step DESC LIMIT 1")[0]
+
+    def entries(self) -> list[Entry]:
+        """The whole history."""
+        return self._entries("ORDER BY step")
+
+    def labels(self) -> tuple[str | None, str | None]:
+        """The edits that undo and redo would act on."""
+        with self._explained():
+            return self._database.execute(
+                """SELECT (SELECT label FROM history WHERE NOT undone AND step > (SELECT min(step) FROM history)
+                           ORDER BY step DESC), (SELECT label FROM history WHERE undone ORDER BY step)"""
+            ).fetchone()
+
+    def push(self, label: str, document: Document) -> None:
+        """Add an entry after the current one, in place of those that were undone."""
+        self._database.execute("DELETE FROM history WHERE undone")
+        self._database.execute("INSERT INTO history (label, document) VALUES (?, ?)", (label, self._text(document)))
+
+    def rewrite(self, step: int, document: Document) -> None:
+        """Change an entry in place."""
+        self._database.execute("UPDATE history SET document = ? WHERE step = ?", (self._text(document), step))
+
+    def undo(self) -> None:
+        """Step back."""
+        self._database.execute(
+            "UPDATE history SET undone = 1 WHERE step = (SELECT max(step) FROM history WHERE NOT undone)"
+        )
+
+    def redo(self) -> None:
+        """Step forward."""
+        self._database.execute(
+            "UPDATE history SET undone = 0 WHERE step = (SELECT min(step) FROM history WHERE undone)"
+        )
+
+    def forget_all_but(self, steps: int) -> None:
+        """Drop old history, and the runs that no remaining document points at."""
+        self._database.execute("DELETE FROM history WHERE step <= ?", (self.current().step - steps,))
+        used = {run for entry in self.entries() for thing in entry.document.objects for run in thing.coverage.runs}
+        stored = {run for (run,) in self._database.execute("SELECT DISTINCT run FROM results")}
+        self._database.executemany("DELETE FROM results WHERE run = ?", [(run,) for run in stored - used])
+
+    def unused_run(self) -> int:
+        """A number that no stored result has."""
+        with self._explained():
+            return self._database.execute("SELECT coalesce(max(run), 0) + 1 FROM results").fetchone()[0]
+
+    def write_results(self, run: int, results: Sequence[tuple[int, Result]]) -> None:
+        """Store results with their objects' ids."""
+        rows = [(run, id, *to_row(result)) for id, result in results]
+        self._database.executemany(f"INSERT OR REPLACE INTO results VALUES ({', '.join('?' * 10)})", rows)
+
+    def read_results(self, run: int, id: int, frames: range) -> Iterator[Result]:
+        """One run's results for an object over a range."""
+        query = (
+            f"SELECT {', '.join(Row._fields)} FROM results WHERE run = ? AND object = ? AND frame >= ? AND frame < ?"
+        )
+        with self._explained():
+            for columns in self._database.execute(query, (run, id, frames.start, frames.stop)):
+                yield from_row(Row(*columns))
+
+    def copy_to(self, path: Path) -> "Store":
+        """Write the whole project to another file, and open that."""
+        if path.exists():
+            Store(path).close()  # only a project that nobody has open may be replaced
+        folder = path.resolve().parent
+        texts = [(entry.document.model_dump_json(context=folder), entry.step) for entry in self.entries()]
+        with self._explained(path), whole_file(path) as draft, closing(sqlite3.connect(draft)) as copy, copy:
+            self._database.backup(copy)
+            copy.execute("PRAGMA secure_delete = ON")  # the old paths may be absolute
+            copy.executemany("UPDATE history SET document = ? WHERE step = ?", texts)
+        return Store(path)
+
+    def _prepare(self, read_only: bool) -> None:
+        execute = self._database.execute
+        execute("PRAGMA trusted_schema = OFF")
+        if self.path is None:
+            self._database.executescript(_SCHEMA)
+            return
+        if execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+            raise ProjectError(f"{self.path} is not an RGBTrack project.")
+        if (version := execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
+            raise ProjectError(
+                f"{self.path} has format {version}, from a newer RGBTrack; this one reads up to {FORMAT_VERSION}."
+            )
+        scripted = execute("SELECT 1 FROM sqlite_master WHERE type IN ('trigger', 'view')").fetchone()
+        if scripted or execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+            raise ProjectError(f"{self.path} is damaged. It was left as it is.")
+        execute("PRAGMA locking_mode = EXCLUSIVE")
+        if read_only:
+            execute("PRAGMA query_only = ON")
+        else:  # a write that is rolled back takes the lock, and proves that the file and its folder are writable
+            execute("BEGIN EXCLUSIVE")
+            execute(f"PRAGMA user_version = {version}")
+            self._database.rollback()
+
+    def _entries(self, clause: str) -> list[Entry]:
+        with self._explained():
+            rows = self._database.execute(f"SELECT step, label, document FROM history {clause}").fetchall()
+            if not rows:
+                raise ValueError("it holds no document")
+            return [
+                Entry(step, label, Document.model_validate_json(text, context=self._folder))
+                for step, label, text in rows
+            ]
+
+    def _text(self, document: Document) -> str:
+        return document.model_dump_json(context=self._folder)
+
+    @contextmanager
+    def _explained(self, path: Path | None = None) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, ValueError, TypeError, KeyError) as error:
+            cause = _CAUSES.get(
+                getattr(error, "sqlite_errorcode", 0) & 0xFF, f"is damaged ({str(error).splitlines()[0]})"
+            )
+            raise ProjectError(f"{path or self.path or 'The project'} {cause}.") from error

@@ -1,0 +1,51 @@
+"""Renders a mesh as the real camera sees it, lens distortion included."""
+
+from dataclasses import replace
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from rgbtrack.arrays import Pose
+from rgbtrack.geometry.camera import Camera
+from rgbtrack.geometry.mesh import Mesh
+from rgbtrack.geometry.region import Window
+from rgbtrack.geometry.transforms import transform
+from rgbtrack.render.raster import NEAR
+from rgbtrack.render.renderer import Renderer, Rendering
+
+_MARGIN = 0.05
+"""Of the box around a mesh's extreme points, since a lens bends the edges between them."""
+_LARGEST_PINHOLE = 3
+"""Times the window's side. Past that, a lens model no longer describes the lens."""
+
+
+def window_of(mesh: Mesh, camera: Camera, pose: Pose, most_blocks: int | None = None) -> Window | None:
+    """The part of the picture that a mesh may cover, or None if it is out of view."""
+    points, size = transform(pose, mesh.extreme_points), (camera.width, camera.height)
+    if points[:, 2].max() < NEAR:
+        return None
+    pixels = np.array([(0.0, 0.0), size])
+    if points[:, 2].min() > NEAR:
+        pixels = camera.project(points)
+        margin = _MARGIN * np.ptp(pixels, axis=0).max() + 2
+        pixels = np.array([pixels.min(axis=0) - margin, pixels.max(axis=0) + margin])
+    return Window.around(pixels, size, most_blocks or max(size))
+
+
+def render_in_window(renderer: Renderer, camera: Camera, pose: Pose, window: Window) -> Rendering:
+    """The mesh on a window of the real picture."""
+    grid = camera.window(window.left, window.top, window.width, window.height, window.step)
+    if not camera.distortion:
+        return renderer.render(grid, [pose])[0]
+    pixels = grid.ray_map() * (grid.fx, grid.fy)
+    low = np.floor(pixels.min(axis=(0, 1))) - 1
+    width, height = np.minimum(pixels.max(axis=(0, 1)) - low + 2, _LARGEST_PINHOLE * max(grid.width, grid.height) + 4)
+    pinhole = replace(grid, cx=-low[0], cy=-low[1], width=int(width), height=int(height), distortion=())
+    rendering, lookup = renderer.render(pinhole, [pose])[0], (pixels - low).astype(np.float32)
+
+    def bent(layer: NDArray[Any]) -> NDArray[Any]:
+        return cv2.remap(layer, lookup, None, cv2.INTER_NEAREST)
+
+    return Rendering(bent(rendering.colour), bent(rendering.depth), bent(rendering.normals))

@@ -1,0 +1,27 @@
+"""The mask tracker that reads another tool's output, such as XMem's."""
+
+from rgbtrack.errors import InputError
+from rgbtrack.geometry.frame import Frame
+from rgbtrack.geometry.region import Region
+from rgbtrack.inputs.mask import MaskFolder
+from rgbtrack.settings import Settings
+
+
+class FolderMaskTracker:
+    """See `MaskTracker`."""
+
+    def __init__(self, settings: Settings, folder: MaskFolder | None) -> None:
+        if folder is None:
+            raise InputError("The mask tracker 'folder' needs a folder of masks.")
+        self._folder = folder
+
+    def learn(self, frame: Frame, visible: Region) -> None:
+        """The files cannot learn."""
+
+    def follow(self, frame: Frame) -> Region | None:
+        """The frame's file."""
+        return self._folder.on(frame.index)
+
+    def propose(self, frame: Frame) -> list[Region]:
+        """Nothing beyond `follow`."""
+        return []

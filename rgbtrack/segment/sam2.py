@@ -1,0 +1,142 @@
+"""Masks from clicks and a box, with SAM2.1."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+
+from rgbtrack.arrays import Floats, Mask
+from rgbtrack.errors import InputError
+from rgbtrack.geometry.frame import Frame
+from rgbtrack.geometry.region import Region, Window
+from rgbtrack.segment.networks import choose_device, fetching, load_torch, load_weights, to_input
+from rgbtrack.settings import Settings
+
+_CPU_INPUT, _GPU_INPUT = 512, 1024
+"""Pixels a side. The smaller is five times faster on a CPU, and its masks overlap the larger's by 94%."""
+_SMALL_OBJECT = 0.15
+"""Of the picture's longer side. A smaller object is looked at again in a closer crop."""
+_CLOSE_UP = 4.0
+"""The crop's side, in object sizes."""
+_PLAUSIBLE = 0.5
+"""Of the best candidate's predicted IoU."""
+_BACKGROUND = 0.6
+"""A candidate that covers this much of the picture is its background."""
+_SPECK = 0.05
+"""Of the largest part."""
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """Pixels on and off the object, and a box (x0, y0, x1, y1) around it."""
+
+    include: tuple[Point, ...] = ()
+    exclude: tuple[Point, ...] = ()
+    box: tuple[float, float, float, float] | None = None
+
+    @property
+    def pixels(self) -> Floats:
+        """(N, 2): the clicks, then the box's two corners."""
+        return np.reshape([*self.include, *self.exclude, *np.reshape(self.box or (), (-1, 2))], (-1, 2))
+
+    def check(self, width: int, height: int) -> None:
+        """Refuse a prompt that misses the picture."""
+        for x, y in (*self.include, *self.exclude):
+            if not (-0.5 <= x <= width and -0.5 <= y <= height):
+                raise InputError(f"The click at {x:g},{y:g} lies outside the {width}×{height} picture.")
+        if self.box and Window.around(self.pixels[-2:], (width, height), max(width, height)) is None:
+            raise InputError(f"The box lies outside the {width}×{height} picture.")
+
+
+@lru_cache(2)
+def load_sam2(name: str, device: str, video: bool = False) -> Any:
+    """SAM2 from the hub or a folder, with an input size that suits the device."""
+    with fetching(name, "A mask file works without it.") as transformers:
+        size = _CPU_INPUT if choose_device(device).type == "cpu" else _GPU_INPUT
+        model_class = transformers.Sam2VideoModel if video else transformers.Sam2Model
+        config = model_class.config_class.from_pretrained(name)
+        config.prompt_encoder_config.image_size = size
+        config.vision_config.backbone_config.image_size = [size, size]
+        config.vision_config.backbone_feature_sizes = [[size // step] * 2 for step in (4, 8, 16)]
+        if video:
+            config.image_size, config.memory_attention_rope_feat_sizes = size, [size // 16] * 2
+        return load_weights(model_class, name, device, config=config)
+
+
+def region_from_logits(logits: Any, window: Window) -> Region | None:
+    """SAM2's low-resolution answer for a window as a region, without specks."""
+    mask = cv2.resize(logits.float().cpu().numpy(), (window.width, window.height)) > 0
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    areas = stats[:, cv2.CC_STAT_AREA]
+    kept: Mask = mask & (areas >= _SPECK * areas[1:].max(initial=0))[labels]
+    return Region.from_mask(kept, window)
+
+
+class Segmenter:
+    """Answers prompts on one frame. The first takes a second or two on a CPU; further ones reuse its work."""
+
+    def __init__(self, frame: Frame, settings: Settings) -> None:
+        self.frame = frame
+        self._model = load_sam2(settings.sam2_model, settings.device)
+        self._size = self._model.config.prompt_encoder_config.image_size
+        height, width = frame.image.shape[:2]
+        self._whole = self._window = Window(0, 0, width, height)
+        self._embeddings = {self._whole: self._embed(self._whole)}
+
+    def candidates(self, prompt: Prompt) -> list[Region]:
+        """Distinct masks. SAM2's own favourite is often a part of the object, so the largest plausible one leads."""
+        size = (self._whole.width, self._whole.height)
+        prompt.check(*size)
+        if not prompt.include and not prompt.box:
+            return []
+        found = self._decode(prompt, self._whole)
+        extent = np.vstack([prompt.pixels, found[0].corners]) if found else None
+        if extent is None or (side := np.ptp(extent, axis=0).max()) > _SMALL_OBJECT * max(size):
+            return found
+        low = (self._window.left, self._window.top)
+        inside = (extent >= low) & (extent <= np.add(low, (self._window.width, self._window.height)))
+        if self._window == self._whole or not inside.all():
+            reach = max(side * _CLOSE_UP, self._size / 4) / 2
+            self._window = (
+                Window.around(extent.mean(axis=0) + np.array([[-reach], [reach]]), size, max(size)) or self._whole
+            )
+            self._embeddings = {self._whole: self._embeddings[self._whole], self._window: self._embed(self._window)}
+        return self._decode(prompt, self._window) or found
+
+    def _embed(self, window: Window) -> Any:
+        pixels = to_input(window.cut(self.frame.image), (self._size, self._size), self._model.device)
+        with load_torch().inference_mode():
+            return self._model.get_image_embeddings(pixels)
+
+    def _decode(self, prompt: Prompt, window: Window) -> list[Region]:
+        torch, device = load_torch(), self._model.device
+        scaled = (prompt.pixels - (window.left, window.top) + 0.5) * self._size / (window.width, window.height) - 0.5
+        pixels = torch.tensor(scaled, dtype=torch.float32, device=device)
+        labels = [1] * len(prompt.include) + [0] * len(prompt.exclude)
+        inputs = {"input_boxes": pixels[-2:].reshape(1, 1, 4)} if prompt.box else {}
+        if labels:
+            inputs |= {
+                "input_points": pixels[None, None, : len(labels)],
+                "input_labels": torch.tensor([[labels]], device=device),
+            }
+        with torch.inference_mode():
+            output = self._model(image_embeddings=self._embeddings[window], **inputs)
+        scores = output.iou_scores[0, 0].tolist()
+        scored = [
+            (score, region_from_logits(logits, window))
+            for score, logits in zip(scores, output.pred_masks[0, 0], strict=True)
+        ]
+
+        def merit(score: float, region: Region) -> tuple[bool, float]:
+            plausible = score >= _PLAUSIBLE * max(scores) and region.area < _BACKGROUND * window.width * window.height
+            return plausible, region.area if len(labels) == 1 and not prompt.box else score
+
+        distinct: list[Region] = []
+        for _, region in sorted(((s, r) for s, r in scored if r), key=lambda pair: merit(*pair), reverse=True):
+            if all(region.overlap(other) < 0.95 for other in distinct):
+                distinct.append(region)
+        return distinct
