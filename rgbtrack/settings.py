@@ -72,8 +72,12 @@ class Settings(Strict):
     """The renderer."""
     sam2_model: str = "facebook/sam2.1-hiera-tiny"
     """A name on the Hugging Face hub, or a folder."""
+    depth_model: str = "Intel/zoedepth-nyu-kitti"
+    """The metric monocular network that estimates scale: a name on the hub, or a folder."""
+    foundationpose_model: str = "nvidia/foundationpose"
+    """FoundationPose's two ONNX files: a name on the hub, or a folder."""
     device: str = "auto"
-    """Where SAM2 runs: `auto`, `cpu`, `cuda`, `cuda:1`, `mps`."""
+    """Where networks run: `auto`, `cpu`, `cuda`, `cuda:1`, `mps`."""
 
     min_mask_share: Share = 0.1
     """Loss check: the least area of the tracked mask, over the rendered silhouette's."""

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from rgbtrack.cli import export, track
+from rgbtrack.cli import doctor, evaluate, export, inputs, track
 from rgbtrack.cli.console import say
 from rgbtrack.errors import RGBTrackError
 from rgbtrack.log import start_log
@@ -44,7 +44,11 @@ _COMMANDS = {
     "demo": track.demo,
     "track": track.track,
     "export": export.export,
+    "eval": evaluate.evaluate,
+    "inspect": inputs.inspect,
+    "calibrate": inputs.calibrate,
     "relink": export.relink,
+    "doctor": doctor.doctor,
 }
 for name, command in _COMMANDS.items():
     app.command(name)(command)

@@ -1,11 +1,9 @@
 """Builds a project from the options of `rgbtrack track`."""
 
-from dataclasses import dataclass
-from pathlib import Path
-
 import numpy as np
 
-from rgbtrack.cli.console import say
+from rgbtrack.cli.console import progress_bar, say
+from rgbtrack.cli.request import Request
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.frame import Frame
@@ -14,9 +12,10 @@ from rgbtrack.geometry.units import Units
 from rgbtrack.inputs.calibration import parse_calibration
 from rgbtrack.inputs.camera import ShapeMismatchError, camera_doubt, camera_from_fov, fit_camera, read_camera
 from rgbtrack.inputs.clip import Clip, read_frame
+from rgbtrack.inputs.depth import read_depth
 from rgbtrack.inputs.layout import Layout, find_layout
 from rgbtrack.inputs.mask import MaskFolder, SeveralIdsError, read_mask
-from rgbtrack.inputs.mesh import AmbiguousUnitsError, describe_size
+from rgbtrack.inputs.mesh import AmbiguousUnitsError, describe_size, states_unit
 from rgbtrack.inputs.pose import read_pose
 from rgbtrack.inputs.settings_file import read_settings
 from rgbtrack.inputs.text import parse_numbers
@@ -24,45 +23,15 @@ from rgbtrack.plugins import load_plugin
 from rgbtrack.project import edits
 from rgbtrack.project.assets import mesh_file, mesh_of
 from rgbtrack.project.document import CameraSource, Seed
+from rgbtrack.project.focal import estimate_camera
 from rgbtrack.project.project import Project
+from rgbtrack.project.scale import recover_scale, scale_for_length
 from rgbtrack.project.seeding import seed_from_masks, seed_from_pose
+from rgbtrack.segment.monocular import estimate_depth
 from rgbtrack.segment.sam2 import Prompt, Segmenter
 from rgbtrack.settings import PRESETS
 
 _ID = 1
-
-
-@dataclass(frozen=True)
-class Request:
-    """The options, as `rgbtrack track --help` describes them."""
-
-    video: Path
-    mesh: Path | None
-    name: str | None
-    units: Units | None
-    camera: Path | None
-    intrinsics: str | None
-    centre_crop: bool
-    fov: float | None
-    box: str | None
-    click: list[str]
-    exclude: list[str]
-    mask: Path | None
-    mask_id: int | None
-    pose: Path | None
-    frame: int | None
-    z_range: tuple[float, float]
-    depth: Path | None
-    masks: Path | None
-    fps: float
-    preset: str
-    settings: Path | None
-    overrides: dict[str, str]
-
-    @property
-    def inputs(self) -> list[Path]:
-        """Every file and folder that is named."""
-        return [value for value in vars(self).values() if isinstance(value, Path)]
 
 
 def build_project(request: Request) -> Project:
@@ -73,10 +42,14 @@ def build_project(request: Request) -> Project:
         project.edit(edits.note_inputs, *request.inputs, layout.camera)
         _add_object(project, request, layout)
         _set_settings(project, request)
-        project.edit(edits.set_camera, *_camera(request, layout, project.clip))
         project.edit(edits.set_depth, request.depth)
-        index = min(layout.masks or [0]) if request.frame is None and not _names_seed(request) else request.frame or 0
-        project.edit(edits.set_seed, _ID, index, _seed(project, request, layout, read_frame(project.clip, index)))
+        if not request.estimate_focal:
+            project.edit(edits.set_camera, *_camera(request, layout, project.clip))
+        index = min(layout.masks or [0]) if request.frame is None and not request.seeds else request.frame or 0
+        frame = read_frame(project.clip, index)
+        masks = [] if request.pose else _masks(project, request, layout, frame)
+        _estimate(project, request, frame, masks)
+        project.edit(edits.set_seed, _ID, index, _seed(project, request, frame, masks))
     except (AmbiguousUnitsError, SeveralIdsError, ShapeMismatchError) as error:
         option = {AmbiguousUnitsError: "--units", SeveralIdsError: "--mask-id", ShapeMismatchError: "--centre-crop"}
         raise InputError(f"{error} The option for that is {option[type(error)]}.") from error
@@ -86,14 +59,21 @@ def build_project(request: Request) -> Project:
 def _add_object(project: Project, request: Request, layout: Layout) -> None:
     if request.mesh is None and len(layout.meshes) != 1:
         raise InputError("Give the object's CAD model with --mesh.")
-    project.edit(edits.add_object, request.mesh or layout.meshes[0], request.units)
+    rescaled = request.scale_from or request.length or request.estimate_scale
+    path, units = request.mesh or layout.meshes[0], request.units
+    try:
+        project.edit(edits.add_object, path, units)
+    except AmbiguousUnitsError:
+        if not rescaled:
+            raise
+        project.edit(edits.add_object, path, Units.METRES)
     if request.name is not None:
         project.edit(edits.rename, _ID, request.name)
     project.edit(edits.set_z_range, _ID, *request.z_range)
     project.edit(edits.set_masks, _ID, request.masks, request.mask_id if request.masks else None)
     thing = project.document.object(_ID)
     file = mesh_file(thing.mesh)
-    unit = "its own unit" if file.states_unit else thing.units
+    unit = "its own unit" if states_unit(file.path) else thing.units
     say(f"{file.path.name}, read in {unit}, measures {describe_size(mesh_of(thing))}.")
     for note in file.notes:
         say(note)
@@ -114,8 +94,6 @@ def _set_settings(project: Project, request: Request) -> None:
 
 
 def _camera(request: Request, layout: Layout, clip: Clip) -> tuple[Camera, CameraSource]:
-    if sum(option is not None for option in (request.camera, request.intrinsics, request.fov)) > 1:
-        raise InputError("Give only one of --camera, --intrinsics and --fov.")
     if request.fov is not None:
         camera = camera_from_fov(request.fov, clip.width, clip.height)
         say(f"The camera is taken from its field of view: a focal length of {camera.fx:.0f} pixels, and no distortion.")
@@ -136,19 +114,36 @@ def _camera(request: Request, layout: Layout, clip: Clip) -> tuple[Camera, Camer
     return camera, CameraSource.CALIBRATION
 
 
-def _names_seed(request: Request) -> int:
-    return sum(map(bool, (request.box or request.click, request.mask, request.pose)))
+def _estimate(project: Project, request: Request, frame: Frame, masks: list[Region]) -> None:
+    """The focal length and the scale, if they were asked for."""
+    settings, thing, clip = project.document.settings, project.document.object(_ID), project.clip
+    if request.estimate_focal:
+        with progress_bar("Estimating the focal length") as report:
+            camera = estimate_camera(project.document, _ID, frame.index, masks[0], report)
+        project.edit(edits.set_camera, camera, CameraSource.ESTIMATE)
+        say(f"The focal length is estimated at {camera.fx:.0f} pixels. Distances are only as right as that.")
+    if request.length is not None:
+        factor = scale_for_length(thing, request.length)
+    elif request.scale_from:
+        factor = recover_scale(
+            project.document, _ID, frame, masks[0], read_depth(request.scale_from, clip.width, clip.height)
+        )
+    elif request.estimate_scale:
+        factor = recover_scale(
+            project.document, _ID, frame, masks[0], estimate_depth(frame.image, settings.depth_model, settings.device)
+        )
+    else:
+        return
+    project.edit(edits.set_size, _ID, thing.units, factor, request.estimate_scale)
+    size = describe_size(mesh_of(project.document.object(_ID)))
+    say(f"The mesh was scaled by {factor:.5g}, to {size}." + " That is an estimate." * request.estimate_scale)
 
 
-def _seed(project: Project, request: Request, layout: Layout, frame: Frame) -> Seed:
-    if _names_seed(request) > 1:
-        raise InputError("Give one kind of seed: --box and --click, or --mask, or --pose.")
-    if request.exclude and not (request.box or request.click):
-        raise InputError("--exclude needs a --click or a --box.")
+def _seed(project: Project, request: Request, frame: Frame, masks: list[Region]) -> Seed:
     if request.pose:
         seed = seed_from_pose(project.document, _ID, frame, read_pose(request.pose))
     else:
-        seed = seed_from_masks(project.document, _ID, frame, _masks(project, request, layout, frame)).seed
+        seed = seed_from_masks(project.document, _ID, frame, masks).seed
     if seed.doubt:
         say(f"The first pose is in doubt: {seed.doubt}. Frames are `recovering` until the footage confirms it.")
     return seed
@@ -161,7 +156,9 @@ def _masks(project: Project, request: Request, layout: Layout, frame: Frame) -> 
         box = np.sort(np.reshape(_numbers(request.box, "X0,Y0,X1,Y1"), (2, 2)), axis=0) if request.box else None
         prompt = Prompt(tuple(include), tuple(exclude), None if box is None else tuple(box.ravel()))  # type: ignore[arg-type]
         prompt.check(clip.width, clip.height)
-        return Segmenter(frame, project.document.settings).candidates(prompt)
+        if not (found := Segmenter(frame, project.document.settings).candidates(prompt)):
+            raise InputError("SAM2 found nothing there. Click on the object, or give a box around it.")
+        return found
     file = request.mask or (layout.masks or {}).get(frame.index)
     if file is None and request.masks:
         file = MaskFolder(request.masks, clip, request.mask_id).files[frame.index]

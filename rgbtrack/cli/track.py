@@ -8,7 +8,7 @@ import typer
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.units import Units
 from rgbtrack.plugins import load_plugin
-from rgbtrack.settings import DEFAULT_Z_RANGE
+from rgbtrack.settings import DEFAULT_Z_RANGE, Settings
 
 
 def _option(panel: str, help: str, metavar: str | None = None) -> Any:
@@ -27,11 +27,17 @@ def track(
     output: Output = None,
     mesh: Annotated[Path | None, _option("Object", "OBJ, PLY, STL, glTF, 3MF or STEP.")] = None,
     units: Annotated[Units | None, _option("Object", "The mesh file's unit, if its size does not tell.")] = None,
+    scale_from: Annotated[
+        Path | None, _option("Object", "The seed frame's depth image, to recover the scale from.")
+    ] = None,
+    length: Annotated[float | None, _option("Object", "Its longest side in metres, to set the scale by.")] = None,
+    estimate_scale: Annotated[bool, _option("Object", "Estimate the scale with a monocular depth network.")] = False,
     name: Annotated[str | None, _option("Object", "Its name in the output (default: the mesh file's).")] = None,
     camera: Annotated[Path | None, _option("Camera", "A calibration file.")] = None,
     centre_crop: Annotated[bool, _option("Camera", "The clip is the middle of the calibrated picture.")] = False,
     intrinsics: Annotated[str | None, _option("Camera", "Typed in, in pixels.", "FX,FY,CX,CY")] = None,
     fov: Annotated[float | None, _option("Camera", "Degrees across the picture's longer side.")] = None,
+    estimate_focal: Annotated[bool, _option("Camera", "Estimate it from the mesh in the footage.")] = False,
     box: Annotated[str | None, _option("Seed", "A box around the object, for SAM2.", "X0,Y0,X1,Y1")] = None,
     click: Annotated[list[str] | None, _option("Seed", "A pixel on the object, for SAM2. Repeatable.", "X,Y")] = None,
     exclude: Annotated[list[str] | None, _option("Seed", "A pixel off the object. Repeatable.", "X,Y")] = None,
@@ -52,13 +58,16 @@ def track(
     renderer: Annotated[str | None, _option("Method", "`numba` or `nvdiffrast`.")] = None,
     device: Annotated[str | None, _option("Method", "Where networks run: auto, cpu, cuda, mps.")] = None,
     sam2_model: Annotated[str | None, _option("Method", "A name on the Hugging Face hub, or a folder.")] = None,
+    depth_model: Annotated[str | None, _option("Method", "The same, for --estimate-scale.")] = None,
+    foundationpose_model: Annotated[str | None, _option("Method", "The same, for FoundationPose's ONNX files.")] = None,
     jobs: Annotated[int, _option("Projects", "How many projects to track at once (default 1).")] = 1,
     scheduler: Annotated[
         str | None, _option("Projects", "A Dask scheduler whose workers share the files.", "ADDRESS")
     ] = None,
 ) -> None:
     """Track an object through a clip, or whatever is stale in projects."""
-    from rgbtrack.cli.new_project import Request, build_project
+    from rgbtrack.cli.new_project import build_project
+    from rgbtrack.cli.request import Request
     from rgbtrack.cli.run import check_track_output, track_into
 
     given = {key for key in context.params if getattr(context.get_parameter_source(key), "name", "") != "DEFAULT"}
@@ -75,9 +84,7 @@ def track(
     if output is None:
         raise InputError("Say where the result goes with -o: a .csv file, or a .rgbtrack project.")
     values = locals() | {"video": inputs[0], "click": click or [], "exclude": exclude or []}
-    values["overrides"] = {
-        key: values[key] for key in given & {"engine", "mask_tracker", "renderer", "device", "sam2_model"}
-    }
+    values["overrides"] = {key: values[key] for key in given & set(Settings.model_fields)}
     request = Request(**{key: values[key] for key in Request.__dataclass_fields__})
     check_track_output(output, request.inputs)
     with build_project(request) as project:

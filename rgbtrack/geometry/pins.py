@@ -1,12 +1,14 @@
-"""The pose that puts points of an object onto chosen pixels."""
+"""Moves a pose by hand: points of the object onto chosen pixels, or a small step."""
 
 import numpy as np
 
 from rgbtrack.arrays import Floats, Pose
 from rgbtrack.geometry.camera import Camera
-from rgbtrack.geometry.transforms import make_pose, rotation_from_vector, transform
+from rgbtrack.geometry.transforms import make_pose, rotation_facing, rotation_from_vector, transform
 
 _ITERATIONS = 40
+_NUDGES = (0.005, 0.005, 0.02, *np.radians([1, 1, 1]))
+"""Diameters, then radians."""
 _RELUCTANCE = (1.0, 1.0, 0.02, 0.0, 0.0, 0.02)
 """To tilt about x and y, roll, slide along x and y, and approach. What the pins leave open is settled in this order
 of preference, so one pin slides the object, two also roll and scale it, and three or more tilt it."""
@@ -36,3 +38,20 @@ def pose_through_pins(camera: Camera, pose: Pose, points: Floats, pixels: Floats
         if np.abs(step).max() < 1e-7:
             break
     return pose
+
+
+def pose_for_camera(pose: Pose, old: Camera, new: Camera, points: Floats) -> Pose:
+    """The pose at which another camera sees an object's points where the old one did."""
+    pixels, pivot = old.project(transform(pose, points)), points.mean(axis=0)
+    centre = transform(pose, pivot)
+    moved = new.rays(old.project(centre[None]))[0] * centre[2] * new.fx / old.fx
+    rotation = rotation_facing(moved).T @ rotation_facing(centre) @ pose[:3, :3]
+    return pose_through_pins(new, make_pose(rotation, moved - rotation @ pivot), points, pixels)
+
+
+def nudged(pose: Pose, pivot: Floats, diameter: float, axis: int, sign: int) -> Pose:
+    """One small step along (0 to 2) or about (3 to 5) the axes of a camera that faces the object's `pivot`."""
+    centre, step = transform(pose, pivot), sign * np.eye(6)[axis] * _NUDGES[axis]
+    facing = rotation_facing(centre)
+    rotation = rotation_from_vector(step[3:] @ facing) @ pose[:3, :3]
+    return make_pose(rotation, centre + diameter * step[:3] @ facing - rotation @ pivot)

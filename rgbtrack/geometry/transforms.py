@@ -65,6 +65,16 @@ def angle_between(a: Floats, b: Floats) -> float:
     return math.acos(min(1.0, max(-1.0, ((a[:3, :3] * b[:3, :3]).sum() - 1) / 2)))
 
 
+def euler_degrees(poses: Floats) -> Floats:
+    """(N, 3) turns about the fixed x, y and z axes in that order, unwrapped along the track. NaN where a pose is."""
+    r, known = poses[:, :3, :3], ~np.isnan(poses[:, 0, 0])
+    angles = np.column_stack(
+        [np.arctan2(r[:, 2, 1], r[:, 2, 2]), np.arcsin(-r[:, 2, 0].clip(-1, 1)), np.arctan2(r[:, 1, 0], r[:, 0, 0])]
+    )
+    angles[known] = np.unwrap(angles[known], axis=0)
+    return np.degrees(angles)
+
+
 def unit(vector: Floats) -> Floats:
     """The vector at length one."""
     return vector / math.hypot(*vector)

@@ -14,6 +14,7 @@ import yaml
 from rgbtrack.errors import InputError
 from rgbtrack.inputs.text import parse_numbers, read_text
 
+CAMERA_SUFFIXES = (".txt", ".json", ".yml", ".yaml", ".xml", ".csv")
 _MATRIX_KEYS = ("cameramatrix", "camk", "k", "intrinsicmatrix", "intrinsics", "mtx")
 _DISTORTION_KEYS = (
     "distortioncoefficients",

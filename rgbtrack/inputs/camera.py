@@ -3,11 +3,11 @@
 import math
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.inputs.calibration import Calibration, read_calibration
-from rgbtrack.inputs.clip import Clip
 
 _SAME_SHAPE = 0.004
 """Relative difference in aspect ratio that rounding to even sizes explains."""
@@ -22,12 +22,20 @@ class ShapeMismatchError(InputError):
         """The camera if the clip is the middle of the calibrated picture."""
 
 
-def read_camera(path: Path, clip: Clip) -> Camera:
+class Picture(Protocol):
+    """What a camera is fitted to: a `Clip`, or just its shape."""
+
+    width: int
+    height: int
+    quarter_turns: int
+
+
+def read_camera(path: Path, clip: Picture) -> Camera:
     """A clip's camera from a calibration file."""
     return fit_camera(read_calibration(path), clip, str(path))
 
 
-def fit_camera(calibration: Calibration, clip: Clip, source: str) -> Camera:
+def fit_camera(calibration: Calibration, clip: Picture, source: str) -> Camera:
     """A clip's camera. `source` names the calibration in messages."""
     width, height = clip.width, clip.height
     stored = (height, width) if clip.quarter_turns % 2 else (width, height)

@@ -16,7 +16,6 @@ from rgbtrack.geometry.units import Units
 MESH_SUFFIXES = (".obj", ".ply", ".stl", ".glb", ".gltf", ".3mf", ".step", ".stp", ".off")
 MAX_MESH_BYTES = 2**30
 MAX_FACES = 20_000_000
-_STATE_THEIR_UNIT = (".3mf", ".step", ".stp")
 _LARGEST_TEXTURE = 2048
 
 
@@ -35,23 +34,23 @@ class MeshFile:
     """The materials and textures that were read with it."""
     notes: tuple[str, ...]
 
-    @property
-    def states_unit(self) -> bool:
-        """Whether there is no choice of unit to make."""
-        return self.path.suffix.lower() in _STATE_THEIR_UNIT
-
     def units(self, given: Units | None = None) -> Units:
         """The unit of `mesh`. glTF is in metres by definition, but is often not, so it may be overruled."""
         longest = self.mesh.extents.max()
-        if given and not self.states_unit:
+        if given and not states_unit(self.path):
             return given
-        if longest < 1 or self.states_unit or self.path.suffix.lower() in (".glb", ".gltf"):
+        if longest < 1 or states_unit(self.path) or self.path.suffix.lower() in (".glb", ".gltf"):
             return Units.METRES
         if longest >= 20:
             return Units.MILLIMETRES
         raise AmbiguousUnitsError(
             f"{self.path} is {longest:.3g} units long, which could be m, cm, mm or in. Give its units."
         )
+
+
+def states_unit(path: Path) -> bool:
+    """Whether a file's format leaves no choice of unit to make."""
+    return path.suffix.lower() in (".3mf", ".step", ".stp")
 
 
 def read_mesh(path: Path, units: Units | None = None) -> Mesh:

@@ -8,8 +8,8 @@ import numpy as np
 from rgbtrack.arrays import Mask, Pose
 from rgbtrack.errors import InputError, ProjectError
 from rgbtrack.geometry.camera import Camera
-from rgbtrack.geometry.pins import pose_through_pins
-from rgbtrack.geometry.transforms import make_pose, transform
+from rgbtrack.geometry.pins import pose_for_camera
+from rgbtrack.geometry.transforms import make_pose
 from rgbtrack.geometry.units import Units
 from rgbtrack.project.assets import mesh_file, mesh_of
 from rgbtrack.project.document import CameraSource, Coverage, Document, Seed, TrackedObject
@@ -18,7 +18,7 @@ from rgbtrack.project.spans import Spans
 from rgbtrack.settings import Settings, SymmetryChoice
 
 _COLOURS = ("#00d0ff", "#ff5fd2", "#7dff5a", "#ffe14d", "#b48cff", "#ff8a3d")
-_NOT_TRACKING = {"smoothing", "device", "registration_margin"}
+_NOT_TRACKING = {"smoothing", "device", "depth_model", "registration_margin"}
 """Settings that leave tracked poses as they are."""
 
 
@@ -32,6 +32,14 @@ def add_object(document: Document, mesh: Path, units: Units | None = None, name:
         id=id, name=name, colour=_COLOURS[(id - 1) % len(_COLOURS)], mesh=media, units=file.units(units)
     )
     return note_inputs(document, *file.companions).but(objects=(*document.objects, thing))
+
+
+def copy_object(document: Document, id: int) -> Document:
+    """Add another object with the same mesh, size and symmetry, and no poses."""
+    thing = document.object(id)
+    document = add_object(document, thing.mesh.path, thing.units, thing.name)
+    shared = {key: getattr(thing, key) for key in ("scale", "scale_is_estimate", "symmetry", "z_range")}
+    return document.with_object(document.objects[-1].but(**shared))
 
 
 def remove_object(document: Document, id: int) -> Document:
@@ -97,11 +105,8 @@ def set_camera(
     if old is not None and old != camera:
         for thing in document.objects:
             _refuse_if_approved(thing, thing.approved)
-            points, poses = mesh_of(thing).extreme_points, {}
-            for frame, seed in thing.seeds.items():
-                pose = seed.pose.copy()
-                pose[2, 3] *= camera.fx / old.fx
-                poses[frame] = pose_through_pins(camera, pose, points, old.project(transform(seed.pose, points)))
+            points = mesh_of(thing).extreme_points
+            poses = {frame: pose_for_camera(seed.pose, old, camera, points) for frame, seed in thing.seeds.items()}
             document = document.with_object(_with_seed_poses(thing, poses).but(coverage=Coverage()))
     return note_inputs(document, file).but(camera=camera, camera_source=source)
 

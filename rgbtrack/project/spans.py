@@ -9,6 +9,8 @@ from pydantic import ConfigDict, Field, RootModel
 from rgbtrack.arrays import Mask
 from rgbtrack.inputs.clip import MAX_FRAMES
 
+_MOST_SHOWN = 6
+
 FrameIndex = Annotated[int, Field(ge=0, le=MAX_FRAMES)]
 
 
@@ -57,7 +59,8 @@ class Spans(RootModel[tuple[tuple[FrameIndex, FrameIndex], ...]]):
         return Spans.from_flags(ours & ~theirs)
 
     def __str__(self) -> str:
-        return ", ".join(f"{start}–{stop - 1}" if stop > start + 1 else str(start) for start, stop in self.root)
+        words = [f"{start}–{stop - 1}" if stop > start + 1 else str(start) for start, stop in self.root]
+        return ", ".join(words[:_MOST_SHOWN] + ["…"] * (len(words) > _MOST_SHOWN))
 
     def _aligned(self, other: "Spans") -> tuple[Mask, Mask]:
         count = max((stop for _, stop in self.root + other.root), default=0)

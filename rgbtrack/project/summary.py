@@ -8,8 +8,6 @@ from rgbtrack.project.spans import Spans
 from rgbtrack.project.track import STATES, Track
 from rgbtrack.tracking.results import State
 
-_MOST_SPANS = 6
-
 
 @dataclass(frozen=True)
 class Summary:
@@ -27,5 +25,4 @@ class Summary:
 
     def __str__(self) -> str:
         text = f"{self.name}: " + ", ".join(f"{count} {state}" for state, count in self.counts.items() if count)
-        more = ", …" if len(self.to_check.root) > _MOST_SPANS else ""
-        return f"{text} (check frames {Spans(self.to_check.root[:_MOST_SPANS])}{more})" if self.to_check else text
+        return f"{text} (check frames {self.to_check})" if self.to_check else text

@@ -88,6 +88,14 @@ class Track:
             return seed.pose
         return None if np.isnan(self._poses[frame, 0, 0]) or frame in self.thing.absent else self._poses[frame].copy()
 
+    def nearest_pose(self, frame: int) -> Pose | None:
+        """The pose of the seed or confirmed frame that is nearest in time, even a stale one."""
+        known = self._codes == _TRACKING
+        known[self.thing.absent.flags(len(self))] = False
+        known[list(self.thing.seeds)] = True
+        frames = np.flatnonzero(known)
+        return self.pose(int(frames[np.argmin(abs(frames - frame))])) if len(frames) else None
+
     def confidence(self, frame: int) -> float:
         """The confidence on one frame."""
         seed = self.thing.seeds.get(frame)
@@ -122,6 +130,12 @@ class Track:
     def confirmed_in(self, frames: range) -> Spans:
         """The frames of a range that may be approved."""
         return Spans.from_flags(self.codes() == _TRACKING) & Spans.of(frames)
+
+    def doubtful(self, least_confidence: float) -> Spans:
+        """The frames that a person should look at: lost, unconfirmed, or held with little confidence."""
+        codes = self.codes()
+        weak = (codes == _TRACKING) & (self.confidences() < least_confidence)
+        return Spans.from_flags(weak | (codes == _RECOVERING) | (codes == _LOST)) - self.thing.approved
 
     def changes(self) -> Integers:
         """The frames whose state differs from the one before, where both were tracked."""

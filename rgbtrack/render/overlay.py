@@ -9,9 +9,9 @@ import numpy as np
 
 from rgbtrack.arrays import Floats, Image, Pose
 from rgbtrack.geometry.camera import Camera
-from rgbtrack.geometry.crop import Crop
+from rgbtrack.geometry.crop import Crop, square_pinhole
 from rgbtrack.geometry.region import Region, Window
-from rgbtrack.geometry.transforms import transform
+from rgbtrack.geometry.transforms import make_pose, rotation_from_vector, transform
 from rgbtrack.render.model import Model
 from rgbtrack.render.picture import render_in_window, window_of
 from rgbtrack.render.raster import NEAR
@@ -111,6 +111,25 @@ def burn_in(image: Image, shapes: list[Shape]) -> Image:
             part = image[window.top : window.top + len(pixels), window.left : window.left + pixels.shape[1]]
             part[:] = part + (pixels[..., :3] - part.astype(np.float32)) * (pixels[..., 3:] / 255)
     return image
+
+
+def thumbnail(image: Image, shapes: list[Shape], square: tuple[float, float, float, float], side: int) -> Image:
+    """A square of the picture, with the shapes on it, at `side` pixels."""
+    left, top, width, _ = square
+    scale = side / width
+    filled = burn_in(image, [shape for shape in shapes if isinstance(shape, Layer)])
+    small = cv2.warpAffine(filled, np.array([[scale, 0, -scale * left], [0, scale, -scale * top]]), (side, side))
+    return burn_in(small, [Lines((s.segments - (left, top)) * scale, s.colour) for s in shapes if isinstance(s, Lines)])
+
+
+def portrait(model: Model, side: int) -> Image:
+    """The mesh alone, seen obliquely, as RGBA."""
+    rotation = rotation_from_vector(np.array([0.45, 0, 0])) @ rotation_from_vector(np.array([0, 0.6, 0]))
+    rendering = model.renderer.render(
+        square_pinhole(3.6 * side, side), [make_pose(rotation, (0, 0, 4 * model.diameter))]
+    )[0]
+    lit = rendering.colour * (0.4 + 0.6 * abs(rendering.normals[..., 2:]))
+    return np.dstack([lit, rendering.silhouette * 255]).astype(np.uint8)
 
 
 def _outline(model: Model, camera: Camera, pose: Pose) -> Floats:

@@ -7,16 +7,19 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rgbtrack.arrays import Pose
+from rgbtrack.arrays import Floats, Pose
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.mesh import Mesh
 from rgbtrack.geometry.region import Window
-from rgbtrack.geometry.transforms import transform
-from rgbtrack.render.raster import NEAR
+from rgbtrack.geometry.transforms import invert, transform
+from rgbtrack.render.model import Model
+from rgbtrack.render.raster import NEAR, rasterise
 from rgbtrack.render.renderer import Renderer, Rendering
 
 _MARGIN = 0.05
 """Of the box around a mesh's extreme points, since a lens bends the edges between them."""
+_REACH = 8
+"""Two-hundredths of a diameter by which a click may miss the mesh."""
 _LARGEST_PINHOLE = 3
 """Times the window's side. Past that, a lens model no longer describes the lens."""
 
@@ -49,3 +52,24 @@ def render_in_window(renderer: Renderer, camera: Camera, pose: Pose, window: Win
         return cv2.remap(layer, lookup, None, cv2.INTER_NEAREST)
 
     return Rendering(bent(rendering.colour), bent(rendering.depth), bent(rendering.normals))
+
+
+def point_under(model: Model, camera: Camera, camera_from_object: Pose, pixel: tuple[float, float]) -> Floats | None:
+    """The point of the object that shows at a pixel, or the nearest one if that just misses its outline."""
+    ray, pose = camera.rays(np.array([pixel]))[0], camera_from_object @ model.object_from_model
+    focal = 200 * abs(pose[2, 3]) / model.diameter + 1
+    near = Camera(focal, focal, _REACH - focal * ray[0], _REACH - focal * ray[1], 2 * _REACH + 1, 2 * _REACH + 1)
+    depth = rasterise(model.shape, pose, near)[0]
+    if not len(hits := np.argwhere(depth > 0)):
+        return None
+    y, x = hits[np.argmin(np.square(hits - _REACH).sum(axis=1))]
+    return transform(invert(camera_from_object), near.rays(np.array([(x, y)]))[0] * depth[y, x])
+
+
+def square_around(model: Model, camera: Camera, camera_from_object: Pose) -> tuple[float, float, float, float]:
+    """Left, top, width and height of a square of the picture that holds the object with some room."""
+    centre = (camera_from_object @ model.object_from_model)[:3, 3]
+    centre[2] = max(centre[2], model.diameter / 2)
+    x, y = camera.project(centre[None])[0].tolist()
+    side = 1.4 * max(camera.fx, camera.fy) * model.diameter / centre[2]
+    return x - side / 2, y - side / 2, side, side

@@ -14,7 +14,7 @@ from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.mesh import Mesh
 from rgbtrack.render.raster import move_points, rasterise
 
-_PLAIN_GREY = 190.0
+PLAIN_GREY = 190.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class NumbaRenderer:
             texels = abs(np.cross(b - a, c - a)[:, 2]).sum() / 2 * mesh.texture.shape[0] * mesh.texture.shape[1]
             self._texels_per_metre = math.sqrt(texels / np.linalg.norm(mesh.face_vectors, axis=1).sum())
         else:
-            plain = np.full(mesh.vertices.shape, _PLAIN_GREY)
+            plain = np.full(mesh.vertices.shape, PLAIN_GREY)
             self._attributes = np.array(plain if mesh.colours is None else mesh.colours, np.float32)
 
     def render(self, pinhole: Camera, poses: Sequence[Pose]) -> list[Rendering]:

@@ -1,0 +1,1 @@
+"""Questions to the person. They only ask; `work` does."""

@@ -1,0 +1,86 @@
+"""What to export, and where to."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QDoubleSpinBox, QProgressDialog, QWidget
+
+from rgbtrack.export.output import export
+from rgbtrack.export.selection import CAMERA, FIRST_FRAME, ExportOptions
+from rgbtrack.plugins import installed_plugins, load_plugin
+from rgbtrack.project.summary import Summary
+from rgbtrack_app.dialogs.files import choose_output
+from rgbtrack_app.dialogs.form import Form
+from rgbtrack_app.parts import Parts
+from rgbtrack_app.worker import Worker
+
+
+def ask_export(parent: QWidget, parts: Parts) -> None:
+    """The format and the options, then the file."""
+    workspace, selection = parts.workspace, parts.workspace.selection
+    assert workspace.project
+    parts.tracking.pause()
+    summaries = [str(Summary.of(track)) for track in workspace.project.tracks.values()]
+    notes = [f"Estimated: {estimate}." for estimate in workspace.document.estimates()]
+    form = Form(
+        parent, "Export", "\n".join([*summaries, *notes, "Only confirmed poses are exported as good."]), "Export…"
+    )
+    exporters = {name: load_plugin("exporters", name) for name in installed_plugins("exporters")}
+    format = form.choice("Format", {exporter.title: name for name, exporter in exporters.items()}, "csv")
+    objects = form.choice("Objects", {"All": 0} | {f"Only {thing.name}": thing.id for thing in workspace.objects})
+    bases: dict[str, object] = {"The camera": CAMERA, "The object's first pose": FIRST_FRAME}
+    others = {f"The object {thing.name}": thing.id for thing in workspace.objects if len(workspace.objects) > 1}
+    base = form.choice("Relative to", bases | others)
+    frames = form.choice("Frames", {"All": False} | ({f"{selection[0]} to {selection[-1]}": True} if selection else {}))
+    approved = form.choice("Poses", {"Every confirmed one": False, "Only approved ones": True})
+    smoothing = QDoubleSpinBox(
+        maximum=5, singleStep=0.05, suffix=" s to either side", specialValueText="None: raw poses"
+    )
+    smoothing.setValue(workspace.document.settings.smoothing)
+    form.rows.addRow("Smoothing", smoothing)
+    format.currentIndexChanged.connect(lambda: base.setEnabled(not exporters[format.currentData()].camera_frame_only))
+
+    def apply() -> None:
+        name = format.currentData()
+        options = ExportOptions(
+            CAMERA if exporters[name].camera_frame_only else base.currentData(),
+            selection if frames.currentData() else None,
+            smoothing.value(),
+            approved.currentData(),
+            (objects.currentData(),) if objects.currentData() else (),
+        )
+        suggested = f"poses{exporters[name].suffix}" if exporters[name].suffix else name
+        choose_output(parent, "Export", suggested, lambda path: _run(parent, parts, name, path, options))
+
+    form.ask(apply)
+
+
+def _run(parent: QWidget, parts: Parts, format: str, path: Path, options: ExportOptions) -> None:
+    """The dialog is modal, so nothing edits the project while the worker reads it."""
+    workspace, project = parts.workspace, parts.workspace.project
+    assert project
+    workspace.worker.submit(
+        "Exporting",
+        lambda job: export(project, format, path, options, job.report),
+        lambda _: workspace.tell(f"Exported to {path}."),
+        key="export",
+    )
+    _Waiting(parent, workspace.worker).open()
+
+
+class _Waiting(QProgressDialog):
+    def __init__(self, parent: QWidget, worker: Worker) -> None:
+        super().__init__("Exporting…", "Cancel", 0, 0, parent, autoClose=False, autoReset=False)
+        self._worker = worker
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.canceled.connect(lambda: worker.cancel("export"))
+        timer = QTimer(self, interval=50)
+        timer.timeout.connect(self._refresh)
+        timer.start()
+
+    def _refresh(self) -> None:
+        if any(job.key == "export" for job in self._worker.jobs):
+            self.setMaximum(self._worker.progress[1])
+            self.setValue(self._worker.progress[0])
+        else:
+            self.accept()

@@ -1,0 +1,48 @@
+"""Decides what dropped files are."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+
+from rgbtrack.inputs.calibration import CAMERA_SUFFIXES
+from rgbtrack.inputs.images import IMAGE_SUFFIXES
+from rgbtrack.inputs.mesh import MESH_SUFFIXES
+from rgbtrack_app.parts import Parts
+
+
+class Dropping(QObject):
+    """Files that need a project wait for the video that was dropped with them."""
+
+    def __init__(self, parts: Parts) -> None:
+        super().__init__()
+        self._parts = parts
+        self._waiting: list[Path] = []
+        parts.workspace.worker.busy_changed.connect(self._take_waiting)
+        self._before: object = None
+
+    def drop(self, paths: list[Path]) -> None:
+        """A video, folder or project opens. Meshes, a calibration and a mask go into the project."""
+        workspace = self._parts.workspace
+        known = {*MESH_SUFFIXES, *CAMERA_SUFFIXES, *IMAGE_SUFFIXES}
+        clips = [path for path in paths if path.is_dir() or path.suffix.lower() not in known]
+        if not clips and not workspace.project:
+            clips = [path for path in paths if path.suffix.lower() in IMAGE_SUFFIXES]
+        if not clips and not workspace.project:
+            workspace.tell("Open a video first, or drop it together with these files.")
+            return
+        self._before = workspace.project if clips else None
+        if clips:
+            self._parts.projects.open(clips[0])
+        self._waiting = [path for path in paths if path not in clips]
+        self._take_waiting()
+
+    def _take_waiting(self) -> None:
+        workspace, importing = self._parts.workspace, self._parts.importing
+        if any(job.key == "project" for job in workspace.worker.jobs):
+            return
+        waiting, self._waiting = self._waiting, []
+        for path in waiting if workspace.project and workspace.project is not self._before else ():
+            if path.suffix.lower() in MESH_SUFFIXES:
+                importing.add_mesh(path)
+            else:
+                (importing.load_camera if path.suffix.lower() in CAMERA_SUFFIXES else importing.load_mask)(path)

@@ -1,0 +1,150 @@
+"""The list of objects, and the chosen one's mesh, size, distance interval and symmetry."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QImage, QPixmap
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QLabel,
+    QListWidget,
+    QListWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from rgbtrack.geometry.units import Units
+from rgbtrack.inputs.mesh import describe_size, states_unit
+from rgbtrack.project import edits
+from rgbtrack.project.document import CameraSource
+from rgbtrack.render.model import Model
+from rgbtrack.render.overlay import portrait
+from rgbtrack_app.theme import swatch, to_qimage
+from rgbtrack_app.views.widgets import button, row, text_label
+from rgbtrack_app.work.pictures import Pictures
+from rgbtrack_app.workspace import Workspace
+
+_PORTRAIT = 110
+
+
+class Objects(QWidget):
+    """Each field's change is an edit."""
+
+    def __init__(self, workspace: Workspace, pictures: Pictures, actions: Mapping[str, QAction]) -> None:
+        super().__init__()
+        self._workspace, self._pictures, self._symmetry = workspace, pictures, actions["symmetry"]
+        self._portrayed: Model | None = None
+        self._camera = text_label()
+        self.list = QListWidget(toolTip="Double-click to rename")
+        self.list.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.list.setMinimumHeight(40)
+        self.portrait = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
+        self.portrait.setFixedHeight(_PORTRAIT)
+        self.size_label, self._symmetry_label = text_label(), text_label()
+        self.units = QComboBox()
+        self.units.addItems(list(Units))
+        self.scale = _number(1e-4, 1e4, 4, "")
+        self.near, self.far = _number(0.001, 1e4, 3, " m"), _number(0.001, 1e4, 3, " m")
+        self._details = QWidget()
+        form = QFormLayout(self._details)
+        form.setContentsMargins(0, 0, 0, 0)
+        form.addRow(self.portrait)
+        form.addRow("Size", self.size_label)
+        form.addRow("File's unit", self.units)
+        form.addRow("Scale", self.scale)
+        form.addRow("No nearer than", self.near)
+        form.addRow("No further than", self.far)
+        form.addRow("Symmetry", row(self._symmetry_label, button(actions["symmetry"], with_text=False)))
+        layout = QVBoxLayout(self)
+        layout.addLayout(row(self._camera, button(actions["type_camera"], with_text=False)))
+        layout.addWidget(self.list, 1)
+        layout.addLayout(
+            row(*(button(actions[name], False) for name in ("open_mesh", "copy", "colour", "remove")), None)
+        )
+        layout.addWidget(self._details)
+
+        self.list.currentRowChanged.connect(lambda line: line >= 0 and workspace.choose(workspace.objects[line].id))
+        self.list.itemChanged.connect(self._rename, Qt.ConnectionType.QueuedConnection)
+        self.units.activated.connect(self._resize)
+        self.scale.valueChanged.connect(self._resize)
+        self.near.valueChanged.connect(self._set_interval)
+        self.far.valueChanged.connect(self._set_interval)
+        workspace.changed.connect(self._refresh)
+
+    def _rename(self, item: QListWidgetItem) -> None:
+        if (line := self.list.row(item)) >= 0:
+            self._workspace.edit(edits.rename, self._workspace.objects[line].id, item.text())
+
+    def _resize(self) -> None:
+        if thing := self._workspace.thing:
+            same = round(thing.scale, 4) == self.scale.value()
+            scale = thing.scale if same else self.scale.value()
+            self._workspace.edit(
+                edits.set_size, thing.id, Units(self.units.currentText()), scale, same and thing.scale_is_estimate
+            )
+
+    def _set_interval(self) -> None:
+        if thing := self._workspace.thing:
+            self._workspace.edit(edits.set_z_range, thing.id, self.near.value(), self.far.value())
+
+    def _refresh(self) -> None:
+        workspace, thing = self._workspace, self._workspace.thing
+        fields = (self.list, self.scale, self.near, self.far)
+        for field in fields:
+            field.blockSignals(True)
+        while self.list.count() > len(workspace.objects):
+            self.list.takeItem(self.list.count() - 1)
+        for line, listed in enumerate(workspace.objects):
+            if line == self.list.count():
+                self.list.addItem("")
+            item = self.list.item(line)
+            item.setText(listed.name)
+            item.setIcon(swatch(listed.colour))
+            item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+            if listed is thing:
+                self.list.setCurrentRow(line)
+        self._details.setVisible(thing is not None)
+        if thing:
+            self.units.setCurrentText(thing.units)
+            self.units.setEnabled(not states_unit(thing.mesh.path))
+            for field, value in zip(fields[1:], (thing.scale, *thing.z_range), strict=True):
+                field.setValue(value)
+            model = workspace.model(thing)
+            self.size_label.setText(
+                describe_size(model.mesh) + " (estimated)" * thing.scale_is_estimate if model else "…"
+            )
+            found = model.symmetry.describe() if model else "…"
+            self._symmetry_label.setText(found if thing.symmetry == "auto" else "set by hand")
+            self._portray(model)
+        for field in fields:
+            field.blockSignals(False)
+        self._camera.setText(self._describe_camera())
+
+    def _describe_camera(self) -> str:
+        if not self._workspace.project or not (camera := self._workspace.document.camera):
+            return "No camera yet"
+        source = self._workspace.document.camera_source
+        origin = "" if source is CameraSource.CALIBRATION else f", not calibrated ({source})"
+        return f"Camera: {camera.width}×{camera.height}, f = {camera.fx:.0f}{', distorted' * bool(camera.distortion)}{origin}"
+
+    def _portray(self, model: Model | None) -> None:
+        if model is not self._portrayed:
+            self._portrayed = model
+            self.portrait.clear()
+            if model:
+                self._pictures.request(
+                    "portrait", lambda _: to_qimage(portrait(model, 2 * _PORTRAIT)), self._show_portrait
+                )
+
+    def _show_portrait(self, image: QImage) -> None:
+        image.setDevicePixelRatio(2)
+        self.portrait.setPixmap(QPixmap.fromImage(image))
+
+
+def _number(low: float, high: float, decimals: int, suffix: str) -> QDoubleSpinBox:
+    field = QDoubleSpinBox(decimals=decimals, minimum=low, maximum=high, suffix=suffix, keyboardTracking=False)
+    field.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
+    field.editingFinished.connect(field.clearFocus)
+    return field

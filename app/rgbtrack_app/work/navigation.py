@@ -1,0 +1,115 @@
+"""Moves the playhead, and marks ranges of frames."""
+
+import time
+
+import numpy as np
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from rgbtrack.arrays import Integers
+from rgbtrack.project import edits
+from rgbtrack.project.spans import Spans
+from rgbtrack_app.workspace import Workspace
+
+
+class Navigation(QObject):
+    """Plays at the clip's own speed, skipping frames if it must."""
+
+    changed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._timer = QTimer(self, interval=10, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._advance)
+        self._origin, self._shown = 0.0, -1
+        workspace.opened.connect(self.stop)
+
+    @property
+    def playing(self) -> bool:
+        """Whether the playhead is running."""
+        return self._timer.isActive()
+
+    def toggle_play(self) -> None:
+        """Play, from the start if the playhead is at the end; or stop."""
+        if self.playing:
+            self.stop()
+            return
+        if self._workspace.frame == self._workspace.document.frame_count - 1:
+            self._workspace.go_to(0)
+        self._shown = -1
+        self._timer.start()
+        self.changed.emit()
+
+    def stop(self) -> None:
+        """Stop playing."""
+        self._timer.stop()
+        self.changed.emit()
+
+    def step(self, frames: int) -> None:
+        """Move by some frames."""
+        self.stop()
+        self._workspace.go_to(self._workspace.frame + frames)
+
+    def to_seed(self, direction: int) -> None:
+        """Jump to the next or previous seed."""
+        if thing := self._workspace.thing:
+            self._jump(np.array(list(thing.seeds), int), direction, "seed")
+
+    def to_event(self, direction: int) -> None:
+        """Jump to the next or previous change of state."""
+        if (track := self._workspace.track) is not None:
+            self._jump(track.changes(), direction, "event")
+
+    def to_doubt(self, direction: int) -> None:
+        """Jump to the next or previous stretch that needs a look."""
+        if (track := self._workspace.track) is not None:
+            doubtful = track.doubtful(self._workspace.document.settings.confirm_confidence)
+            self._jump(np.array([frames.start for frames in doubtful.ranges()], int), direction, "doubtful frame")
+
+    def select_from_here(self) -> None:
+        """Start the selection at the playhead."""
+        frame, old = self._workspace.frame, self._workspace.selection
+        self._workspace.select(range(frame, old.stop if old and old.stop > frame else frame + 1))
+
+    def select_to_here(self) -> None:
+        """End the selection at the playhead."""
+        frame, old = self._workspace.frame, self._workspace.selection
+        self._workspace.select(range(old.start if old and old.start <= frame else 0, frame + 1))
+
+    def select_all(self) -> None:
+        """Select the whole clip."""
+        self._workspace.select(range(self._workspace.document.frame_count))
+
+    def approve(self, approved: bool) -> None:
+        """Approve the confirmed frames in hand, or withdraw the approval."""
+        workspace, frames = self._workspace, self._workspace.frames_in_hand
+        if (track := workspace.track) is None:
+            return
+        chosen = track.confirmed_in(frames) if approved else Spans.of(frames)
+        workspace.edit(edits.set_approved, track.thing.id, chosen, approved)
+        if left := Spans.of(frames) - chosen - track.thing.absent:
+            workspace.tell(f"Only frames in the state 'tracking' can be approved. Left out: {left}.")
+
+    def mark_absent(self, absent: bool) -> None:
+        """Say that the object is not in the frames in hand, or take that back."""
+        if thing := self._workspace.thing:
+            self._workspace.edit(edits.set_absent, thing.id, self._workspace.frames_in_hand, absent)
+
+    def _jump(self, frames: Integers, direction: int, what: str) -> None:
+        ahead = frames[(frames - self._workspace.frame) * direction > 0]
+        if len(ahead):
+            self.step(int(ahead[0 if direction > 0 else -1]) - self._workspace.frame)
+        else:
+            self._workspace.tell(f"There is no {what} {'after' if direction > 0 else 'before'} this frame.")
+
+    def _advance(self) -> None:
+        assert self._workspace.project
+        times = self._workspace.project.clip.times
+        if self._workspace.frame != self._shown:
+            self._origin = time.monotonic() - times[self._workspace.frame]
+        self._shown = max(
+            int(np.searchsorted(times, time.monotonic() - self._origin, "right")) - 1, self._workspace.frame
+        )
+        self._workspace.go_to(self._shown)
+        if self._shown == len(times) - 1:
+            self.stop()

@@ -1,0 +1,181 @@
+"""Runs the tracker in a thread of its own, and brings its results into the project."""
+
+import time
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from rgbtrack.errors import RGBTrackError
+from rgbtrack.project.passes import Update
+from rgbtrack.project.plan import Plan
+from rgbtrack.project.project import Project
+from rgbtrack.project.runner import Progress, run_plan
+from rgbtrack.project.summary import Summary
+from rgbtrack.tracking.results import State
+from rgbtrack_app.worker import Job, Worker
+from rgbtrack_app.workspace import Workspace
+
+_DELIVERY_INTERVAL = 1 / 25
+"""Seconds. Results are handed over in bundles, so that the window is not flooded."""
+_SETTLE_MS = 500
+"""After a correction, before tracking starts again; another often follows at once."""
+_SAVE_MS = 400
+
+
+class Tracking(QObject):
+    """An edit during a run voids the run's further results, and the run starts again on what is then stale."""
+
+    changed = Signal()
+    reached = Signal(object)
+    """The `Frame` that was just tracked, before the playhead follows to it."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.worker = Worker(self._failed)
+        self.running = self.pause_on_loss = False
+        self.rate = 0.0
+        """Frames a second, lately."""
+        self.done = self.total = 0
+        self._revision = -1
+        self._followed: int | None = None
+        self._clock = (0.0, 0)
+        self._restart = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._restart.timeout.connect(self._run)
+        self._saver = QTimer(self, interval=_SAVE_MS)
+        self._saver.timeout.connect(self._save)
+        workspace.opened.connect(self.pause)
+        workspace.changed.connect(self._after_edit)
+
+    def start(self) -> None:
+        """Track whatever is stale. The playhead follows until the person moves it."""
+        self._followed = self._workspace.frame
+        self._run()
+
+    def toggle(self) -> None:
+        """Start or pause."""
+        (self.pause if self.running else self.start)()
+
+    def pause(self) -> None:
+        """Stop after the current frame. What was tracked is kept."""
+        self.running, self._followed = False, None
+        self._restart.stop()
+        self.worker.cancel()
+        self.changed.emit()
+
+    def let_go(self) -> None:
+        """Leave the playhead to the person."""
+        self._followed = None
+
+    def reseed(self) -> None:
+        """After a correction to an object that has been tracked, track again in the background."""
+        if (thing := self._workspace.thing) and thing.coverage.runs:
+            self.running, self._followed = True, None
+            self._restart.start()
+            self.changed.emit()
+
+    def stop(self) -> None:
+        """End the thread."""
+        self.pause()
+        self.worker.stop()
+        self._saver.stop()
+
+    def _run(self) -> None:
+        project = self._workspace.project
+        try:
+            plan = project.plan() if project else None
+        except RGBTrackError as error:
+            self._failed(error)
+            return
+        if not (project and plan and plan.stretches):
+            self.pause()
+            return
+        self.running, self._revision, self.rate = True, plan.revision, 0.0
+        self.done, self.total, self._clock = 0, plan.steps, (time.monotonic(), 0)
+        self.worker.submit("Tracking", partial(self._work, project, plan), self._finished, key="run")
+        self._saver.start()
+        self.changed.emit()
+
+    def _work(self, project: Project, plan: Plan, job: Job) -> Update | None:
+        """In the worker. Returns the loss that it paused on, if any."""
+        bundle: list[Update] = []
+        progress, sent, loss = None, 0.0, None
+        held = dict.fromkeys(plan.tracks, True)
+        with closing(run_plan(plan)) as run:
+            try:
+                for progress in run:
+                    bundle += progress.updates
+                    for update in progress.updates:
+                        if update.result and progress.frame and update.frame == progress.frame.index:
+                            lost = update.result.state is State.LOST
+                            loss = update if lost and held[update.object_id] and self.pause_on_loss else None
+                            held[update.object_id] = update.result.state is State.TRACKING or (
+                                held[update.object_id] and not lost
+                            )
+                    if job.cancelled or loss:
+                        break
+                    if time.monotonic() - sent > _DELIVERY_INTERVAL:
+                        job.post(partial(self._take, project, replace(progress, updates=tuple(bundle))))
+                        bundle, sent = [], time.monotonic()
+            finally:
+                if progress and bundle:
+                    job.post(partial(self._take, project, replace(progress, updates=tuple(bundle))))
+        return loss
+
+    def _take(self, project: Project, progress: Progress) -> None:
+        workspace = self._workspace
+        try:
+            if project is not workspace.project or not project.accept(progress):
+                return
+        except RGBTrackError as error:
+            self._failed(error)
+            return
+        self.done, (then, done) = progress.done, self._clock
+        if (now := time.monotonic()) - then > 0.5:
+            self.rate, self._clock = (progress.done - done) / (now - then), (now, progress.done)
+        if self._followed == workspace.frame and progress.frame:
+            self.reached.emit(progress.frame)
+            self._followed = progress.frame.index
+            workspace.go_to(progress.frame.index)
+        workspace.tracked.emit()
+        self.changed.emit()
+
+    def _finished(self, loss: Update | None) -> None:
+        workspace = self._workspace
+        self.pause()
+        self._save()
+        assert workspace.project
+        if loss:
+            workspace.choose(loss.object_id)
+            workspace.go_to(loss.frame)
+            workspace.tell(
+                f"Lost on frame {loss.frame}. Mark the object where it shows again, or press Track to go on."
+            )
+        else:
+            workspace.tell(
+                "Tracked. " + "; ".join(str(Summary.of(track)) for track in workspace.project.tracks.values())
+            )
+        workspace.refresh()
+
+    def _failed(self, error: Exception) -> None:
+        self.pause()
+        self._saver.stop()
+        self._workspace.fail(error)
+
+    def _save(self) -> None:
+        """Results reach the disk even while the tracker is silent, in a long search or after a pause."""
+        if not self.worker.jobs:
+            self._saver.stop()
+        try:
+            if self._workspace.project:
+                self._workspace.project.flush()
+        except RGBTrackError as error:
+            self._failed(error)
+        self.changed.emit()
+
+    def _after_edit(self) -> None:
+        if self.running and self._workspace.project and self._workspace.project.revision != self._revision:
+            self.worker.cancel()
+            self._restart.start()

@@ -1,0 +1,84 @@
+"""The cases of each suite. Whatever they need is generated once, into the work folder."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks.measure import Case
+from benchmarks.scenes import SCENES, write_scene
+from benchmarks.sequence import Sequence
+from benchmarks.variations import VARIATIONS, write_variation
+from rgbtrack.inputs.mask import read_mask
+from rgbtrack.settings import Settings
+
+REAL = (
+    "mustard0",
+    "bcot_cat",
+    "visp_dragon",
+    "visp_cube",
+    "realman_box",
+    "visp_cube_hand",
+    "mustard0_occluded",
+    "mustard0_fast",
+)
+_THRESHOLDS = (
+    "min_mask_share",
+    "max_centre_offset",
+    "max_area_ratio",
+    "min_visible_share",
+    "linear_noise",
+    "angular_noise",
+    "keep_confidence",
+)
+
+
+def real(data: Path, work: Path) -> Iterator[Case]:
+    """Every real sequence from its first mask."""
+    return (Case(name, data / name) for name in REAL)
+
+
+def prompts(data: Path, work: Path) -> Iterator[Case]:
+    """From SAM2 instead: the box around the first mask, and the sequence's one click."""
+    for name in REAL[:6]:
+        sequence = Sequence(data / name)
+        box = read_mask(sequence.path("mask"), *sequence.info["size"]).corners[(0, 2), :].round().ravel()
+        yield Case(f"{name} --box", data / name, {"--mask": None, "--box": ",".join(map(str, box))})
+        yield Case(
+            f"{name} --click", data / name, {"--mask": None, "--click": ",".join(map(str, sequence.info["click"]))}
+        )
+
+
+def generated(data: Path, work: Path) -> Iterator[Case]:
+    """Variations of the real sequences, and rendered scenes."""
+    for name, variation in VARIATIONS.items():
+        if not (work / name).exists():
+            write_variation(variation, data, work / name)
+        yield Case(name, work / name)
+    for name, setup in SCENES.items():
+        if not (work / name).exists():
+            write_scene(setup, data, work / name)
+        yield Case(name, work / name)
+
+
+def paper(data: Path, work: Path) -> Iterator[Case]:
+    """The published method, with the built-in engine."""
+    return (Case(name, data / name, {"--preset": "paper"}) for name in REAL)
+
+
+def sensitivity(data: Path, work: Path) -> Iterator[Case]:
+    """The two hardest sequences with each threshold halved and doubled."""
+    default = Settings()
+    for key in _THRESHOLDS:
+        for factor in (0.5, 2):
+            value = getattr(default, key) * factor
+            if key == "max_area_ratio":  # what counts is its excess over one
+                value = 1 + (default.max_area_ratio - 1) * factor
+            if key == "keep_confidence":  # the hysteresis is its distance below confirm_confidence
+                gap = (default.confirm_confidence - default.keep_confidence) * factor
+                value = max(default.confirm_confidence - gap, default.candidate_confidence)
+            (file := work / f"{key}-{factor}.toml").write_text(f"{key} = {value}")
+            yield from (Case(f"{name} {key} = {value:.3g}", data / name, {"--settings": file}) for name in REAL[-2:])
+
+
+SUITES: dict[str, Callable[[Path, Path], Iterator[Case]]] = {
+    suite.__name__: suite for suite in (real, prompts, generated, paper, sensitivity)
+}

@@ -1,0 +1,109 @@
+"""Tracks one sequence as the command line does, and measures it."""
+
+import resource
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.sequence import Sequence
+from rgbtrack.cli.main import main
+
+Figures = dict[str, float]
+
+_STAGES = {
+    "register": ("rgbtrack.cli.new_project", "_seed"),
+    "run": ("rgbtrack.project.project", "Project.track"),
+    "step": ("rgbtrack.tracking.tracker", "Tracker.step"),
+}
+_PARTS_OF_STEP = {
+    "crop": ("rgbtrack.tracking.target", "Target.observe"),
+    "refine": ("rgbtrack.engine.builtin", "BuiltinEngine.refine"),
+    "judge": ("rgbtrack.tracking.tracker", "gather_evidence"),
+    "mask": ("rgbtrack.segment.fast", "FastMaskTracker.follow"),
+    "learn": ("rgbtrack.tracking.tracker", "Tracker._accept"),
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    """A sequence, and options that are added to its command or take the place of the same ones."""
+
+    name: str
+    folder: Path
+    options: dict[str, str | Path | None] = field(default_factory=dict)
+
+
+@cache
+def load_scorer(data: Path) -> Any:
+    """The module `score.py`, which lies beside the data folder and shares no code with the product."""
+    sys.path.append(str(data.resolve().parent))
+    return import_module("score")
+
+
+def command_for(case: Case, output: Path) -> list[str]:
+    """The arguments of `rgbtrack`."""
+    sequence = Sequence(case.folder)
+    options = {
+        "--mesh": sequence.path("mesh"),
+        "--camera": case.folder / sequence.info.get("camera", "cam_K.txt"),
+        "--mask": sequence.path("mask"),
+        "--frame": sequence.info.get("frame", 0),
+        "-o": output,
+    } | case.options
+    words = [word for key, value in options.items() if value is not None for word in (key, str(value)) if word]
+    return ["track", str(sequence.path("video")), *words]
+
+
+def measure(case: Case, data: Path, output: Path) -> Figures:
+    """The scorer's figures, times by stage and peak memory. Call it once in a fresh process."""
+    times: dict[str, list[float]] = defaultdict(list)
+    for name, place in _STAGES.items():
+        _time_calls(*place, times[name].append)
+    for name, place in _PARTS_OF_STEP.items():
+        _time_calls(*place, times[name].append, only_in_step=True)
+    try:
+        main(command_for(case, output))
+    except SystemExit as exit:
+        if exit.code:
+            return {"held": 0.0}
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    scorer, steps = load_scorer(data), 1000 * np.array(times["step"])
+    return {
+        **scorer.score(scorer.Reference(case.folder), scorer.read_trajectory(output)),
+        "register_s": sum(times["register"]),
+        "run_s": sum(times["run"]),
+        "fps": len(Sequence(case.folder).poses) / sum(times["run"]),
+        "step_ms": steps.mean(),
+        "slowest_ms": steps.max(),
+        **{f"{name}_ms": 1000 * sum(times[name]) / len(steps) for name in _PARTS_OF_STEP},
+        "memory_mb": memory,
+    }
+
+
+_running: list[str] = []
+
+
+def _time_calls(module: str, name: str, record: Callable[[float], None], only_in_step: bool = False) -> None:
+    *owners, attribute = name.split(".")
+    owner = getattr(import_module(module), owners[0]) if owners else import_module(module)
+    function = getattr(owner, attribute)
+
+    def timed(*args: Any, **kwargs: Any) -> Any:
+        _running.append(attribute)
+        start = time.perf_counter()
+        try:
+            return function(*args, **kwargs)
+        finally:
+            _running.pop()
+            if not only_in_step or "step" in _running:
+                record(time.perf_counter() - start)
+
+    setattr(owner, attribute, timed)

@@ -1,0 +1,1 @@
+"""NVIDIA's FoundationPose networks as a pose engine, through onnxruntime."""

@@ -1,0 +1,1 @@
+"""nvdiffrast as a renderer, for those who have installed it."""

@@ -1,0 +1,113 @@
+"""Reads poses by frame: our CSV, folders of matrices, BOP scenes, and files with one flat matrix a line."""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from rgbtrack.arrays import Pose
+from rgbtrack.errors import InputError
+from rgbtrack.geometry.transforms import make_pose
+from rgbtrack.inputs.clip import MAX_FRAMES, Clip
+from rgbtrack.inputs.images import list_files
+from rgbtrack.inputs.pose import pose_from_numbers, read_pose
+from rgbtrack.inputs.text import parse_numbers, read_text
+
+MAX_TRAJECTORY_BYTES = 2**28
+_POSE_COLUMNS = ("tx", "ty", "tz", "qx", "qy", "qz", "qw")
+
+
+def read_poses(
+    path: Path, object: str | None = None, clip: Clip | None = None, prefer: str | None = None
+) -> dict[int, Pose]:
+    """`camera_from_object` of the frames that have a confirmed one.
+
+    `object` is a name in a CSV, or an `obj_id` in a BOP scene. `prefer` is taken only if the file holds several.
+    With the `clip`, files are matched to frames by their names.
+    """
+    inner = next(
+        (path / name for name in ("scene_gt.json", "ob_in_cam", "annotated_poses") if (path / name).exists()), path
+    )
+    names = {clip.name(index): index for index in range(len(clip.times))} if clip else {}
+    if inner.is_dir():
+        return _from_folder(inner, names)
+    text = read_text(inner, MAX_TRAJECTORY_BYTES)
+    lines = [line for line in text.splitlines() if line.strip(" \t,;") and not line.lstrip().startswith("#")]
+    if not lines:
+        raise InputError(f"{inner} is empty.")
+    if inner.suffix.lower() == ".json":
+        tracks = _from_bop(inner, text, {int(name): index for name, index in names.items() if name.isdecimal()})
+    elif "frame" in lines[0].lower():
+        tracks = _from_csv(inner, lines)
+    else:
+        return _from_lines(inner, lines)
+    key = object or (next(iter(tracks)) if len(tracks) == 1 else prefer) or ""
+    if key not in tracks and f"'{key}" not in tracks:
+        raise InputError(f"{inner} holds the objects {list(tracks)}. Say which of them is meant.")
+    return tracks[key if key in tracks else f"'{key}"]
+
+
+def _from_folder(folder: Path, names: dict[str, int]) -> dict[int, Pose]:
+    files = list_files(folder, {".txt"})
+    if not files:
+        raise InputError(f"{folder} holds no .txt poses.")
+    if all(file.stem in names for file in files):
+        return {names[file.stem]: read_pose(file) for file in files}
+    if all(file.stem.isdecimal() and int(file.stem) < MAX_FRAMES for file in files):
+        return {int(file.stem): read_pose(file) for file in files}
+    if len(files) != len(names) and (names or (folder / ".rgbtrack-export.json").exists()):
+        raise InputError(
+            f"{folder}: the files' names do not tell their frames. Give the clip that they are named after."
+        )
+    return dict(enumerate(map(read_pose, files)))
+
+
+def _from_lines(path: Path, lines: list[str]) -> dict[int, Pose]:
+    rows = [parse_numbers(line, f"{path}, pose {index}", allow_nan=True) for index, line in enumerate(lines)]
+    if all(len(row) == 4 for row in rows) and len(rows) % 4 == 0:
+        rows = list(np.reshape(rows, (-1, 16)))
+    return {i: pose_from_numbers(row, f"{path}, pose {i}") for i, row in enumerate(rows) if not np.isnan(row).any()}
+
+
+def _from_csv(path: Path, lines: list[str]) -> dict[str, dict[int, Pose]]:
+    delimiter = max(",;\t", key=lines[0].count)
+    tracks: dict[str, dict[int, Pose]] = {}
+    reader = csv.DictReader(
+        [lines[0].lower().replace(" ", ""), *lines[1:]], delimiter=delimiter, restval="", skipinitialspace=True
+    )
+    try:
+        if missing := {"frame", *_POSE_COLUMNS} - set(reader.fieldnames or ()):
+            raise ValueError(f"the column {min(missing)} is missing")
+        for row in reader:
+            track = tracks.setdefault(row.get("object", "").strip(), {})
+            if row.get("relative_to", "the camera").strip() != "the camera":
+                raise ValueError(f"the poses are relative to {row['relative_to']}, not to the camera")
+            if row.get("state", "tracking").strip().lower() != "tracking" or not ("state" in row or row["tx"].strip()):
+                continue
+            values = np.array([float(row[column].replace(",", ".")) for column in _POSE_COLUMNS])
+            if not (np.isfinite(values).all() and abs(np.linalg.norm(values[3:]) - 1) < 0.02):
+                raise ValueError("the pose is not finite, or its quaternion is not of length one")
+            if (frame := int(row["frame"])) in track or frame < 0:
+                raise ValueError(f"frame {frame} is repeated or negative")
+            track[frame] = make_pose(Rotation.from_quat(values[3:]).as_matrix(), values[:3])
+    except (ValueError, csv.Error) as error:
+        raise InputError(f"{path}, row {reader.line_num}: {error}.") from error
+    return tracks
+
+
+def _from_bop(path: Path, text: str, frames: dict[int, int]) -> dict[str, dict[int, Pose]]:
+    """A second copy of an object in one image is called `<obj_id>.2`, and so on."""
+    tracks: dict[str, dict[int, Pose]] = {}
+    try:
+        for image, entries in json.loads(text).items():
+            ids = [str(entry["obj_id"]) for entry in entries]
+            for place, entry in enumerate(entries):
+                copy = ids[: place + 1].count(ids[place])
+                matrix = np.column_stack([np.reshape(entry["cam_R_m2c"], (3, 3)), np.ravel(entry["cam_t_m2c"]) / 1000])
+                track = tracks.setdefault(ids[place] + f".{copy}" * (copy > 1), {})
+                track[frames.get(int(image), int(image))] = pose_from_numbers(matrix.ravel(), f"{path}, image {image}")
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        raise InputError(f"{path} is not a BOP scene_gt.json: {error}.") from error
+    return tracks
