@@ -1,0 +1,121 @@
+"""Cases worked out by hand, on a flat square of 0.2 m seen from 1 m with a focal length of 500."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rgbtrack.evaluation.errors import ErrorMeter
+from rgbtrack.evaluation.recalls import summarise
+from rgbtrack.evaluation.trajectories import read_poses
+from rgbtrack.geometry.camera import Camera
+from rgbtrack.geometry.mesh import Mesh
+from rgbtrack.geometry.symmetry import Symmetry
+from tests.scenes import pose
+from tests.strategies import saved
+
+SQUARE = Mesh(
+    np.array([(-0.1, -0.1, 0), (0.1, -0.1, 0), (0.1, 0.1, 0), (-0.1, 0.1, 0)]),
+    np.array([(0, 1, 2), (0, 2, 3)], np.int32),
+)
+DIAMETER = 0.2 * math.sqrt(2)
+CAMERA = Camera(500, 500, 159.5, 119.5, 320, 240)
+METER = ErrorMeter(SQUARE, CAMERA, Symmetry())
+
+
+def flat(x=0.0, z=1.0, roll=0.0):
+    return pose(x, 0, z, 0, 0, roll)
+
+
+def test_a_shift_of_22_mm():
+    errors = METER.measure(flat(x=0.022), flat())
+    assert (errors.mssd, errors.add, errors.add_s, errors.translation) == pytest.approx([0.022] * 4)
+    assert errors.mspd == pytest.approx(22)  # 11 pixels, doubled for a picture 320 wide
+    assert np.allclose(errors.vsd, 1 - 89 / 111)
+    figures = summarise({0: errors, 1: None}, {0: 0, 1: 1}, DIAMETER)
+    # The VSD of 0.198 passes 7 of the thresholds, the MSSD of 0.078 diameters 9, and the MSPD 6. One frame of two is missed.
+    expected = {
+        "AR_VSD": 0.35,
+        "AR_MSSD": 0.45,
+        "AR_MSPD": 0.3,
+        "AR": 1.1 / 3,
+        "Rec": 1.25 / 3,
+        "ADD_AUC": 0.39,
+        "translation_mm": 22,
+    }
+    assert {key: figures[key] for key in expected} == pytest.approx(expected)
+
+
+def test_distance_counts_in_vsd_only_past_its_tolerance():
+    # 50 mm is 0.177 diameters. Past that, only the rim between squares of 100 and 96 pixels is left.
+    assert np.allclose(METER.measure(flat(z=1.05), flat()).vsd, [1] * 3 + [1 - 0.96**2] * 7)
+
+
+def test_what_the_depth_shows_to_be_hidden_is_left_out():
+    scene = np.zeros((240, 320))
+    scene[:, 160:] = 0.5
+    errors = METER.measure(flat(x=0.022), flat(), scene)
+    assert np.allclose(errors.vsd, 11 / 50)
+    assert np.allclose(errors.vsd_unoccluded, 22 / 111)
+
+
+def test_a_quarter_turn_with_and_without_symmetry():
+    errors = METER.measure(flat(roll=math.pi / 2), flat())
+    assert (errors.mssd, errors.add, errors.add_s, errors.rotation, errors.mspd) == pytest.approx(
+        (0.2, 0.2, 0, 90, 200)
+    )
+    assert summarise({0: errors}, {0: 0}, DIAMETER)["ADD-S_AUC"] == pytest.approx(1)
+    errors = ErrorMeter(SQUARE, CAMERA, Symmetry.about(np.array([0, 0, 1.0]), 4, None)).measure(
+        flat(roll=math.pi / 2), flat()
+    )
+    assert (errors.mssd, errors.mspd, errors.rotation) == pytest.approx((0, 0, 0), abs=1e-5)
+
+
+def test_time_to_recover():
+    right, wrong = METER.measure(flat(), flat()), METER.measure(flat(x=0.1), flat())
+    errors = {0: right, 1: None, 2: wrong, 3: None, 4: right, 5: None, 20: None, 21: right, 22: None}
+    figures = summarise(errors, {frame: frame / 10 for frame in errors}, DIAMETER)
+    assert (figures["recoveries"], figures["time_to_recover_s"], figures["longest_time_to_recover_s"]) == pytest.approx(
+        (2, 0.2, 0.3)
+    )
+
+
+@given(st.sampled_from([",", "\t", ";", ", "]), st.data())
+def test_a_trajectory_reads_the_same_however_it_was_saved(tmp_path_factory, between, draw):
+    lines = [
+        "frame time object state tx ty tz qx qy qz qw",
+        "0 0 a tracking 0.5 0 1 0 0 0 1",
+        "1 0.1 a recovering 0 0 1 0 0 0 1",
+    ]
+    (path := tmp_path_factory.getbasetemp() / "saved.csv").write_bytes(
+        draw.draw(saved([line.replace(" ", between) for line in lines]))
+    )
+    assert {frame: found.tolist() for frame, found in read_poses(path).items()} == {0: flat(x=0.5).tolist()}
+
+
+def test_every_form_of_poses_scores_the_same(run, tracked, demo, tmp_path):
+    found = []
+    for format, written, read in (
+        ("csv", "p.csv", "p.csv"),
+        ("ob_in_cam", "ob", "ob"),
+        ("bop", "set", "set/test/000001"),
+    ):
+        assert run("export", tracked, "--format", format, "--frames", 0, 9, "-o", tmp_path / written)[0] == 0
+        inputs = (
+            "--truth",
+            demo / "poses.txt",
+            "--mesh",
+            demo / "carton.glb",
+            "--camera",
+            demo / "cam_K.txt",
+            "--hidden",
+            "20-119",
+        )
+        found.append(json.loads(run("eval", tmp_path / read, *inputs, "--plot", tmp_path / "errors.png")[1]))
+    assert found[1:] == [pytest.approx(found[0], abs=2e-4)] * 2
+    assert (found[0]["frames"], found[0]["frames_with_pose"]) == (20, 10)
+    assert 0.47 < found[0]["AR"] <= 0.5
+    assert (tmp_path / "errors.png").stat().st_size > 10_000

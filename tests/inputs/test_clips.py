@@ -1,0 +1,98 @@
+from fractions import Fraction
+
+import av
+import numpy as np
+import PIL.Image
+import pytest
+
+from rgbtrack.errors import InputError
+from rgbtrack.inputs.clip import read_ahead, read_frame, walk
+from rgbtrack.inputs.media import open_clip
+
+TIMES = np.cumsum([0, *np.random.default_rng(0).integers(20, 90, 39)]) / 1000
+
+
+def numbered(index):
+    """Grey by its number, with a white corner at the top left."""
+    image = np.full((64, 96, 3), 20 + 5 * index, np.uint8)
+    image[:16, :16] = 255
+    return image
+
+
+def number_of(frame):
+    return round((frame.image[28:36, 28:36].mean() - 20) / 5)
+
+
+def encode(path, codec="libx264", pixels="yuv420p", rotation=0, options=None):
+    with av.open(path, "w", options=options) as container:
+        stream = container.add_stream(codec, 30, {"g": "8", "bf": "3", "crf": "8", "x265-params": "log-level=none"})
+        stream.width, stream.height, stream.pix_fmt = 96, 64, pixels
+        stream.codec_context.time_base = Fraction(1, 1000)
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for index, time in enumerate(TIMES):
+            frame = av.VideoFrame.from_ndarray(numbered(index), format="rgb24")
+            frame.pts, frame.time_base = round(time * 1000), Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pixels"), [("a b é.mkv", "libx264", "yuv420p"), ("a.MOV", "libx265", "yuv420p10le")]
+)
+def test_any_order_of_reading_gives_the_same_frames_and_times(tmp_path, name, codec, pixels):
+    clip = open_clip(encode(tmp_path / name, codec, pixels))
+    assert np.allclose(clip.times, TIMES, atol=1e-3)
+    assert [number_of(frame) for frame in walk(clip, range(40))] == list(range(40))
+    assert [number_of(frame) for frame in walk(clip, range(37, 2, -1))] == list(range(37, 2, -1))
+    order = np.random.default_rng(1).permutation(40).tolist()
+    assert [number_of(read_frame(clip, index)) for index in order] == order
+
+
+def test_a_rotation_flag_is_applied(tmp_path):
+    clip = open_clip(encode(tmp_path / "phone.mp4", rotation=-90))
+    assert (clip.width, clip.height) == (64, 96)
+    assert read_frame(clip, 3).image[:12, -12:].min() > 240
+
+
+def test_a_cut_off_video_keeps_the_frames_before_the_cut(tmp_path):
+    path = encode(tmp_path / "cut.mp4", options={"movflags": "faststart"})
+    path.write_bytes(path.read_bytes()[:-200])
+    found = [(index, frame) for index, frame in read_ahead(clip := open_clip(path), range(len(clip.times))) if frame]
+    assert 25 < len(found) < 40
+    assert all(number_of(frame) == index for index, frame in found[:25])
+
+
+def test_a_folder_as_people_keep_it(tmp_path):
+    for index, (name, mode) in enumerate([("frame1.png", "L"), ("frame2.JPG", "RGB"), ("frame10.png", "RGBA")]):
+        PIL.Image.fromarray(numbered(index)).convert(mode).save(tmp_path / name)
+    (tmp_path / "frame5.png").write_text("damaged")
+    for stray in (".DS_Store", "._frame1.png", "notes.txt"):
+        (tmp_path / stray).write_text("x")
+    clip = open_clip(tmp_path, 10)
+    assert [frame and number_of(frame) for _, frame in read_ahead(clip, range(4))] == [0, 1, None, 2]
+    assert clip.times[3] == pytest.approx(0.3)
+
+
+def test_an_orientation_tag_is_applied(tmp_path):
+    exif = PIL.Image.Exif()
+    exif[274] = 6
+    PIL.Image.fromarray(numbered(0)).save(tmp_path / "a.jpg", exif=exif)
+    clip = open_clip(tmp_path / "a.jpg")
+    assert (clip.width, clip.quarter_turns) == (64, 3)
+    assert read_frame(clip, 0).image[:12, -12:].min() > 240
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.png", "a.txt"])
+@pytest.mark.parametrize("content", [b"", b"words\n" * 500])
+def test_garbage_gets_a_message(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=name):
+        open_clip(tmp_path / name)
+
+
+def test_the_size_limit(tmp_path):
+    PIL.Image.new("1", (20_000, 2)).save(tmp_path / "wide.png")
+    with pytest.raises(InputError, match="limit is 16384"):
+        open_clip(tmp_path)

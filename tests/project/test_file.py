@@ -1,0 +1,154 @@
+import os
+import resource
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from rgbtrack.errors import ProjectError
+from rgbtrack.project import edits
+from rgbtrack.project.media import MediaError
+from rgbtrack.project.project import Project
+from rgbtrack.tracking.results import State
+
+KILLED_IN_MID_RUN = """
+import os, sys, time
+from pathlib import Path
+from rgbtrack.project import edits
+from rgbtrack.project.project import Project
+
+def report(progress):
+    if progress.done == 20:
+        time.sleep(1)
+    if progress.done == 25:
+        os.kill(os.getpid(), 9)
+
+project = Project.open(Path(sys.argv[1]))
+project.edit(edits.rename, 1, "kept")
+project.edit(edits.retrack_all)
+project.track(report)
+"""
+
+
+def test_a_killed_process_loses_no_edit_and_at_most_a_second(tracked):
+    assert subprocess.run([sys.executable, "-c", KILLED_IN_MID_RUN, tracked], check=False).returncode == -signal.SIGKILL
+    with Project.open(tracked) as project:
+        assert project.document.object(1).name == "kept"
+        assert project.tracks[1].where(State.TRACKING)[:21].all()
+        assert 94 <= project.plan().steps < 100
+    assert [path.name for path in tracked.parent.iterdir()] == [tracked.name]
+
+
+def test_a_second_opening_is_refused(tracked):
+    with Project.open(tracked) as first:
+        for read_only in (False, True):
+            with pytest.raises(ProjectError, match="another window"):
+                Project.open(tracked, read_only)
+        first.edit(edits.rename, 1, "still mine")
+    assert Project.open(tracked, read_only=True).document.object(1).name == "still mine"
+
+
+def sql(path, statement):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(statement)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda path: sql(path, "PRAGMA user_version = 99"), "newer"),
+        (lambda path: path.write_bytes(path.read_bytes()[:20_000]), "damaged"),
+        (lambda path: path.write_bytes(b"words" * 300), "not an RGBTrack project"),
+        (lambda path: path.write_bytes(b""), "not an RGBTrack project"),
+        (lambda path: sql(path, "UPDATE history SET document = '{}'"), "damaged"),
+        (lambda path: sql(path, "UPDATE results SET pose = x'00'"), "damaged"),
+        (lambda path: sql(path, "CREATE VIEW extra AS SELECT 1"), "damaged"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_explained_and_left_alone(tracked, damage, cause):
+    damage(tracked)
+    before = tracked.read_bytes()
+    with pytest.raises(ProjectError, match=cause):
+        Project.open(tracked)
+    assert tracked.read_bytes() == before
+
+
+def test_a_full_disk_harms_nothing(tracked):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with Project.open(tracked) as project:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (tracked.stat().st_size, limits[1]))
+        try:
+            with pytest.raises(ProjectError, match="disk is full"):
+                project.edit(edits.rename, 1, "x" * 100_000)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        assert project.document.object(1).name == "carton"
+        project.edit(edits.rename, 1, "later")
+    with Project.open(tracked) as project:
+        assert (project.document.object(1).name, project.tracks[1].state(10)) == ("later", State.TRACKING)
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
+def test_a_read_only_folder_is_explained(tracked):
+    tracked.parent.chmod(0o555)
+    try:
+        with pytest.raises(ProjectError, match=r"read-only|not writable"):
+            Project.open(tracked)
+        assert Project.open(tracked, read_only=True).tracks[1].state(10) is State.TRACKING
+    finally:
+        tracked.parent.chmod(0o755)
+
+
+def test_saving_does_not_replace_another_kind_of_file(tracked):
+    (other := tracked.with_name("notes.rgbtrack")).write_text("precious " * 100)
+    with Project.open(tracked) as project, pytest.raises(ProjectError):
+        project.save_as(other)
+    assert other.read_text().startswith("precious")
+
+
+def test_media_moves_with_the_project_is_relinked_and_is_watched(tmp_path, demo, run):
+    shutil.copytree(demo, first := tmp_path / "first")
+    with Project.create(first / "video.mp4") as project:
+        project.edit(edits.add_object, first / "carton.glb")
+        project.edit(edits.rename, 1, "renamed")
+        project.save_as(first / "p.rgbtrack")
+    assert str(tmp_path).encode() not in (first / "p.rgbtrack").read_bytes()
+    second = first.rename(tmp_path / "second")
+    moved = (second / "video.mp4").rename(tmp_path / "elsewhere.mp4")
+    with Project.open(second / "p.rgbtrack") as project, pytest.raises(MediaError, match=r"video\.mp4 is missing"):
+        project.check_media()
+    assert run("relink", second / "p.rgbtrack", moved)[0] == 0
+    with Project.open(second / "p.rgbtrack") as project:
+        project.undo()
+        project.check_media()
+        (second / "carton.glb").write_bytes((second / "carton.glb").read_bytes()[::-1])
+        with pytest.raises(MediaError, match=r"carton\.glb has changed"):
+            project.check_media()
+
+
+def test_a_project_of_format_1_opens_whole(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.rgbtrack")) as database:
+        database.executescript(Path(__file__).with_name("format_1.sql").read_text())
+    with Project.open(tmp_path / "old.rgbtrack") as project:
+        thing, track = project.document.object("carton"), project.tracks[1]
+        assert [track.state(frame) for frame in range(6)] == [
+            "tracking",
+            "tracking",
+            "tracking",
+            "lost",
+            "absent",
+            "pending",
+        ]
+        assert (list(thing.seeds), thing.approved.root, thing.symmetry.order) == ([0], ((1, 2),), 1)
+        assert thing.seeds[0].mask.area > 1000
+        assert np.allclose(track.pose(2)[:3, 3], (0, 0, 0.55), atol=0.01)
+        assert project.result(1, 3).event.previous is State.TRACKING
+        assert project.document.camera.fx == 400
+        project.undo()
+        assert track.state(5) is State.TRACKING
