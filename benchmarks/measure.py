@@ -26,7 +26,7 @@ _STAGES = {
 _PARTS_OF_STEP = {
     "crop": ("rgbtrack.tracking.target", "Target.observe"),
     "refine": ("rgbtrack.engine.builtin", "BuiltinEngine.refine"),
-    "judge": ("rgbtrack.tracking.tracker", "gather_evidence"),
+    "judge": ("rgbtrack.tracking.inquiry", "gather_evidence"),
     "mask": ("rgbtrack.segment.fast", "FastMaskTracker.follow"),
     "learn": ("rgbtrack.tracking.tracker", "Tracker._accept"),
 }

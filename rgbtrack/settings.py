@@ -64,6 +64,8 @@ SymmetryChoice = Literal["auto", "none"] | SymmetryOverride
 class Settings(Strict):
     """The defaults serve every sequence."""
 
+    method: Literal["extended", "paper"] = "extended"
+    """`paper` registers, judges and recovers as RGBTrack was published, with none of our additions."""
     engine: str = "builtin"
     """The pose engine."""
     mask_tracker: str = "fast"
@@ -85,6 +87,8 @@ class Settings(Strict):
     """Loss check: diameters between the centres of the tracked mask and of the visible silhouette."""
     max_area_ratio: Annotated[float, Field(gt=1)] = 1.8
     """Loss check: the larger of those two areas over the smaller."""
+    max_depth_offset: Positive = 0.5
+    """Loss check, with depth: diameters between the measured surface and the pose's."""
     min_visible_share: Share = 0.15
     """Loss check: the least part of the object that must show."""
     keep_confidence: Share = 0.35
@@ -114,4 +118,4 @@ class Settings(Strict):
         return self
 
 
-PRESETS = {"default": Settings()}
+PRESETS = {"default": Settings(), "paper": Settings(method="paper", search_interval=0)}

@@ -2,23 +2,23 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
-import cv2
 import numpy as np
 
 from rgbtrack.appearance.key_view import KeyView
-from rgbtrack.appearance.lines import find_crossings
+from rgbtrack.appearance.lines import Crossings, find_crossings
 from rgbtrack.appearance.look import Look
 from rgbtrack.appearance.morphology import grow, shrink
 from rgbtrack.appearance.observation import Observation
 from rgbtrack.appearance.occlusion import Comparison, find_foreign, find_hidden
-from rgbtrack.appearance.patches import align_patches
+from rgbtrack.appearance.patches import Patches, find_patches
 from rgbtrack.arrays import Floats, Mask, Pose
+from rgbtrack.compiled import kernel
 from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.transforms import angle_between
 
-_PATCHES = 70
-_CLEAR_EDGE = 0.4
+_REACH = 6
 _SAME_LIGHT = math.radians(40)
 """A turn against the camera after which the shading of a plain object is no longer that of a key view."""
 
@@ -42,15 +42,18 @@ class Evidence:
     observation: Observation
     camera_from_model: Pose
     depth: Floats
+    silhouette: Mask
     visible: Mask
     hidden: Mask
     """The part of the silhouette that something covers."""
-    clean: Mask
-    """The visible part less anything unexpected, such as a highlight: what may be learned."""
+    foreign: Mask
+    """Whatever is unexpected, be it in front or only a highlight."""
     visible_share: float
     """Of the whole silhouette, counting what lies outside the frame as not visible."""
     outline: float
     """The share of the visible outline that lies on an edge between the object's colours and others."""
+    exactness: float
+    """The same with a tolerance of a pixel, and with inner edges."""
     outline_seen: float
     """The share of the outline that is visible."""
     spill: float
@@ -60,85 +63,114 @@ class Evidence:
     """Its firmness is the share that the file's pattern usually reaches in this footage."""
     recent: Agreement
 
-    @property
-    def silhouette(self) -> Mask:
-        """Where the mesh projects."""
-        return self.depth > 0
-
+    @cached_property
     def visible_region(self) -> Region | None:
         """The visible part in the real picture."""
         return self.observation.crop.to_region(self.visible)
 
+    @cached_property
     def as_key_view(self) -> KeyView:
         """The visible part of the object, to be remembered."""
         crop = self.observation.crop
         depth = self.depth * shrink(self.visible & ~grow(self.hidden, 2), 1)
-        pose = crop.into(self.camera_from_model)
-        return KeyView(pose, crop.focal, self.observation.pictures, depth, self.visible_share)
+        return KeyView(
+            crop.into(self.camera_from_model), crop.focal, self.observation.pictures, depth, self.visible_share
+        )
 
 
-def gather_evidence(look: Look, observation: Observation, camera_from_model: Pose) -> Evidence:
-    """Compare the outline and every known appearance with the frame, and work out what is hidden."""
-    model, focal, picture, usable = look.model, observation.focal(0), observation.pictures[0], observation.usable[0]
+def gather_evidence(
+    look: Look, observation: Observation, camera_from_model: Pose, hidden: Mask | None = None
+) -> Evidence:
+    """Compare the outline and every known appearance with the frame. What is `hidden` is worked out unless it is given."""
+    focal, picture, usable = observation.focal(0), observation.pictures[0], observation.usable[0]
     pose = observation.crop.into(camera_from_model)
-    depth = model.depth(pose, focal, observation.size(0))
-    silhouette = depth > 0
-    foreground = look.foreground(observation)[0]
+    sketch = look.sketch(observation, 0, pose, exact=hidden is None)
+    depth = sketch.depth if hidden is None else look.model.depth(pose, focal, observation.size(0))
+    silhouette, foreground = depth > 0, look.foreground(observation)[0]
 
     def compare(view: KeyView | None) -> Comparison | None:
         if view is None:
             return None
-        expected, known = view.redraw(pose, focal, core, 0, model.diameter)
-        return Comparison(expected, known & usable, align_patches(expected, known, picture, usable, _PATCHES))
+        expected, known, templates = sketch.redrawn(view)
+        return Comparison(expected, known, find_patches(templates, pose, focal, picture, usable))
 
-    core = depth * shrink(silhouette, 1)
     key_view = look.key_view(pose)
     by_key, by_recent = compare(key_view), compare(look.recent_view(pose))
     by_file = compare(look.file_view(pose) if look.trusts_file else None)
+    crossings = find_crossings(sketch.edges, pose, focal, picture, foreground, usable, _REACH)
 
-    edges = model.edges.sample(pose, focal, depth, 3.0)
-    crossings = find_crossings(edges, picture, foreground, usable, 6)
-    support = np.minimum(crossings.strengths / _CLEAR_EDGE, 1) * np.clip(2 - abs(crossings.offsets) / 2, 0, 1)
-    lines, support = edges.lines[edges.outer & crossings.usable], support[edges.outer & crossings.usable]
-    rim = np.rint(lines[:, :2] - 2 * lines[:, 2:]).astype(int)
-
-    if observation.masks is not None:
+    if hidden is not None:
+        foreign = hidden = hidden & silhouette
+    elif observation.masks is not None:
         foreign = shrink(silhouette & usable & ~observation.mask, 2)
         hidden = grow(foreign, 3) & silhouette
     else:
         foreign = find_foreign(silhouette & usable, picture, foreground, [c for c in (by_key, by_recent) if c])
-        hidden = find_hidden(foreign, silhouette, rim, support)
-    hidden |= silhouette & observation.inside & ~usable
-    visible = silhouette & usable & ~hidden
+        hidden = find_hidden(foreign, silhouette, *_rim(crossings, sketch.edges.outer))
+    if usable is not observation.inside:
+        hidden = hidden | (silhouette & observation.inside & ~usable)
+    visible = np.greater(silhouette & usable, hidden)
 
-    seen = ~hidden[rim[:, 1], rim[:, 0]]
-    x, y = np.clip(np.rint(lines[:, :2] + 5 * lines[:, 2:]), 0, len(depth) - 1).astype(int).T
-    spilt = (cv2.blur(foreground, (3, 3))[y, x] > 0.75) & ~silhouette[y, x] & usable[y, x] & (support < 0.5)
-    count = max(np.count_nonzero(seen), 1)
-    firmness = 0.0
-    if key_view:
-        firmness = max(key_view.colourfulness, 1 - angle_between(key_view.crop_from_model, pose) / _SAME_LIGHT)
+    firmness = (
+        max(key_view.colourfulness, 1 - angle_between(key_view.crop_from_model, pose) / _SAME_LIGHT)
+        if key_view
+        else 0.0
+    )
     return Evidence(
         observation,
         camera_from_model,
         depth,
+        silhouette,
         visible,
         hidden,
-        clean=visible & ~grow(foreign, 3),
-        visible_share=np.count_nonzero(visible) / max(np.count_nonzero(silhouette), 1),
-        outline=float(support[seen].sum() / count),
-        outline_seen=count / max(np.count_nonzero(edges.outer), 1),
-        spill=np.count_nonzero(spilt & seen) / count,
-        key_view=_agreement(by_key, visible, firmness),
-        file=_agreement(by_file, visible, look.file_agreement),
-        recent=_agreement(by_recent, visible, 0.0),
+        foreign,
+        np.count_nonzero(visible) / max(np.count_nonzero(silhouette), 1),
+        *_tally_edges(crossings.rows, sketch.edges.outer, hidden, silhouette, usable, foreground),
+        key_view=_agreement(by_key and by_key.patches, visible, firmness),
+        file=_agreement(by_file and by_file.patches, visible, look.file_agreement),
+        recent=_agreement(by_recent and by_recent.patches, visible, 0.0),
     )
 
 
-def _agreement(comparison: Comparison | None, visible: Mask, firmness: float) -> Agreement:
-    if comparison is None:
+def _rim(crossings: Crossings, outer: Mask) -> tuple[Floats, Floats]:
+    """Pixels just inside the outline, and its support there."""
+    rows = crossings.rows[outer & (crossings.rows[:, 4] > 0)]
+    return np.rint(rows[:, :2] - 2 * rows[:, 2:4]).astype(int), rows[:, 5]
+
+
+def _agreement(patches: Patches | None, visible: Mask, firmness: float) -> Agreement:
+    if patches is None:
         return Agreement()
-    patches = comparison.patches
-    x, y = patches.pixels.astype(int).T
-    weights = patches.weights * visible[y, x]
-    return Agreement(float(weights @ patches.qualities / (weights.sum() + 1e-9)), float(weights.sum()), firmness)
+    return Agreement(*_tally_patches(patches.pixels, patches.qualities, patches.weights, visible), firmness)
+
+
+@kernel
+def _tally_patches(pixels: Floats, qualities: Floats, weights: Floats, visible: Mask) -> tuple[float, float]:
+    agreeing = total = 0.0
+    for n in range(len(pixels)):
+        if visible[int(pixels[n, 1] + 0.5), int(pixels[n, 0] + 0.5)]:
+            agreeing, total = agreeing + weights[n] * qualities[n], total + weights[n]
+    return agreeing / (total + 1e-9), total
+
+
+@kernel
+def _tally_edges(
+    rows: Floats, outer: Mask, hidden: Mask, silhouette: Mask, usable: Mask, foreground: Floats
+) -> tuple[float, float, float, float]:
+    """The outline's support, the exactness, the share of the outline that is seen, and the spill."""
+    last = len(hidden) - 2
+    support = exact = spilt = seen = outers = inner = 0.0
+    for n in range(len(rows)):
+        x, y, nx, ny = rows[n, 0] + 0.5, rows[n, 1] + 0.5, rows[n, 2], rows[n, 3]
+        outers += outer[n]
+        if rows[n, 4] == 0 or hidden[int(y - 2 * ny), int(x - 2 * nx)]:
+            continue
+        exact += rows[n, 6] * (1 if outer[n] else 0.5)
+        if not outer[n]:
+            inner += 0.5
+            continue
+        seen, support = seen + 1, support + rows[n, 5]
+        i, j = min(max(int(y + 5 * ny), 1), last), min(max(int(x + 5 * nx), 1), last)
+        if rows[n, 5] < 0.5 and usable[i, j] and not silhouette[i, j]:
+            spilt += foreground[i - 1, j] + foreground[i + 1, j] + foreground[i, j - 1] + foreground[i, j + 1] > 3
+    return support / max(seen, 1), exact / max(seen + inner, 1), seen / max(outers, 1), spilt / max(seen, 1)

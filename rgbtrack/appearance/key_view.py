@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from rgbtrack.appearance.observation import Pyramid
 from rgbtrack.arrays import Floats, Image, Mask, Pose
 from rgbtrack.compiled import kernel
 from rgbtrack.geometry.transforms import invert, view_direction
@@ -21,9 +22,11 @@ class KeyView:
 
     crop_from_model: Pose
     focal: float
-    pictures: tuple[Image, ...]
+    pictures: Pyramid[Image]
     depth: Floats
     visible_share: float = 1.0
+    is_rendered: bool = False
+    """Whether it shows the mesh file, and not the footage."""
 
     @cached_property
     def direction(self) -> Floats:
@@ -65,7 +68,7 @@ def _redraw(
             if not (4 <= u < full - 4 and 4 <= v < full - 4) or abs(view_depth[int(v), int(u)] - view_z) > tolerance:
                 continue
             u, v = u * scale - 0.5, v * scale - 0.5
-            i, j = int(v), int(u)
+            i, j = np.uint32(v), np.uint32(u)
             s, t = np.float32(u - j), np.float32(v - i)
             for k in range(3):
                 a, b = np.float32(picture[i, j, k]), np.float32(picture[i, j + 1, k])

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rgbtrack.arrays import Floats, Image, Mask
+from rgbtrack.arrays import Floats, Image, Mask, Pose
 from rgbtrack.compiled import kernel
 from rgbtrack.render.edges import EdgePoints
+from rgbtrack.render.raster import project_points
 
 _SUPPORT = 4
 """Samples on either side of a candidate whose colours vote for it."""
@@ -15,44 +16,56 @@ _HALF_EDGE = 14.0
 """Grey levels of difference across two pixels that make half an edge."""
 _EDGE_ALONE = 0.25
 """What an edge is worth when the colours on its two sides say nothing."""
+_CLEAR_EDGE = 0.4
 
 
 @dataclass(frozen=True, eq=False)
 class Crossings:
-    """The best edge on each line."""
+    """The best edge on each line: sharp, parallel to the expected one, with the object's colours on its inner side."""
 
-    offsets: Floats
-    """Pixels outwards from where it was expected."""
-    strengths: Floats
-    """0 to 1: sharp, parallel to the expected edge, and with the object's colours on its inner side alone."""
-    shares: Floats
-    """Its part of the line's total, which is low among rivals."""
-    usable: Mask
-    """Whether the expected place could be seen."""
+    matches: Floats
+    """(N, 9), as the solver takes them. An edge that has rivals on its line weighs little."""
+    rows: Floats
+    """(N, 7): the expected pixel; the normal; whether that place can be seen; and, from 0 to 1, how far a clear edge
+    lies within a few pixels of it, and within one."""
 
 
-def find_crossings(edges: EdgePoints, picture: Image, foreground: Floats, usable: Mask, reach: int) -> Crossings:
-    """Search `reach` pixels to either side. `foreground` is the probability of each pixel being the object's."""
-    rows = _search(edges.lines, edges.outer, picture, foreground, usable, reach)
-    return Crossings(rows[0], rows[1], rows[2], rows[3] > 0)
+def find_crossings(
+    edges: EdgePoints, pose: Pose, focal: float, picture: Image, foreground: Floats, usable: Mask, reach: int
+) -> Crossings:
+    """Search `reach` pixels to either side of each edge point at `pose`. `foreground` is each pixel's probability."""
+    pixels = project_points(edges.points, pose, focal, len(picture))
+    return Crossings(*_search(edges.points, pixels, edges.lines, edges.outer, picture, foreground, usable, reach))
 
 
 @kernel
-def _search(lines: Floats, outer: Mask, picture: Image, foreground: Floats, usable: Mask, reach: int) -> Floats:
+def _search(
+    points: Floats,
+    pixels: Floats,
+    lines: Floats,
+    outer: Mask,
+    picture: Image,
+    foreground: Floats,
+    usable: Mask,
+    reach: int,
+) -> tuple[Floats, Floats]:
     size, half = len(picture), reach + _SUPPORT
-    found = np.zeros((4, len(lines)))
+    matches, rows = np.zeros((len(lines), 9)), np.zeros((len(lines), 7))
     colours = np.empty((2 * half + 1, 3), np.float32)
     inside, along, across = np.empty(2 * half + 1), np.empty(2 * half + 1), np.zeros(2 * half + 1)
     seen = np.empty(2 * half + 1, np.bool_)
     for line in range(len(lines)):
-        x0, y0, nx, ny = lines[line, 0], lines[line, 1], lines[line, 2], lines[line, 3]
-        if not usable[int(y0 + 0.5), int(x0 + 0.5)]:
+        x0, y0, nx, ny = pixels[line, 0], pixels[line, 1], lines[line, 2], lines[line, 3]
+        if not (3 <= x0 <= size - 4 and 3 <= y0 <= size - 4 and usable[int(y0 + 0.5), int(x0 + 0.5)]):
             continue
-        found[3, line] = 1
         tx, ty = round(-ny), round(nx)
         for n in range(2 * half + 1):
             x, y = min(max(x0 + (n - half) * nx, 1.0), size - 2.501), min(max(y0 + (n - half) * ny, 1.0), size - 2.501)
-            i, j, row, column = int(y), int(x), int(y + 0.5), int(x + 0.5)
+            i, j, row, column = np.uint32(y), np.uint32(x), np.uint32(y + 0.5), np.uint32(x + 0.5)
+            seen[n] = usable[row, column]
+            inside[n] = foreground[row, column] if seen[n] else 0.5
+            if abs(n - half) > reach + 2:
+                continue
             s, t = np.float32(x - j), np.float32(y - i)
             sideways = np.float32(0)
             for k in range(3):
@@ -61,12 +74,11 @@ def _search(lines: Floats, outer: Mask, picture: Image, foreground: Floats, usab
                 colours[n, k] = a + s * (b - a) + t * (c - a + s * (a - b - c + d))
                 step = np.float32(picture[row + ty, column + tx, k]) - np.float32(picture[row - ty, column - tx, k])
                 sideways += step * step
-            seen[n] = usable[row, column]
-            inside[n], along[n] = foreground[row, column] if seen[n] else 0.5, sideways / (tx * tx + ty * ty)
-        for n in range(1, 2 * half):
+            along[n] = sideways / (tx * tx + ty * ty)
+        for n in range(_SUPPORT - 1, 2 * half + 2 - _SUPPORT):
             red, green = colours[n + 1, 0] - colours[n - 1, 0], colours[n + 1, 1] - colours[n - 1, 1]
             across[n] = math.sqrt(red * red + green * green + (colours[n + 1, 2] - colours[n - 1, 2]) ** 2)
-        best, total = 0.0, 1e-9
+        best, total, found, clarity = 0.0, 1e-9, 0.0, 0.0
         for n in range(_SUPPORT, 2 * half + 1 - _SUPPORT):
             if across[n] <= across[n - 1] or across[n] < across[n + 1] or not (seen[n - 1] and seen[n + 1]):
                 continue
@@ -82,6 +94,12 @@ def _search(lines: Floats, outer: Mask, picture: Image, foreground: Floats, usab
             vote = strength**2 / (1 + (2 * offset / reach) ** 2)
             total += vote
             if vote > best:
-                best, found[0, line], found[1, line] = vote, offset, strength
-        found[2, line] = best / total
-    return found
+                best, found, clarity = vote, offset, strength
+        match, out = matches[line], rows[line]
+        match[0], match[1], match[2] = points[line, 0], points[line, 1], points[line, 2]
+        match[3], match[4], match[5], match[6], match[7] = x0 + found * nx, y0 + found * ny, nx * nx, nx * ny, ny * ny
+        match[8] = 2 * clarity * best / total
+        clear = min(clarity / (_CLEAR_EDGE if outer[line] else _CLEAR_EDGE * _EDGE_ALONE), 1.0)
+        out[0], out[1], out[2], out[3], out[4] = x0, y0, nx, ny, 1
+        out[5], out[6] = clear * min(max(2 - abs(found) / 2, 0.0), 1.0), clear / (1 + found * found)
+    return matches, rows

@@ -9,10 +9,12 @@ import numpy as np
 from rgbtrack.appearance.colours import ColourModel
 from rgbtrack.appearance.key_view import KeyView
 from rgbtrack.appearance.morphology import grow, shrink
-from rgbtrack.appearance.observation import Observation, pyramid
+from rgbtrack.appearance.observation import Observation, Pyramid
+from rgbtrack.appearance.sketch import Sketch
 from rgbtrack.arrays import Floats, Mask, Pose
+from rgbtrack.compiled import kernel
 from rgbtrack.geometry.crop import CROP_SIZE, OBJECT_SIZE, square_pinhole
-from rgbtrack.geometry.transforms import make_pose, rotation_facing, sphere_directions, view_direction
+from rgbtrack.geometry.transforms import make_pose, rotation_facing, sphere_directions
 from rgbtrack.render.model import Model
 
 _KEY_VIEW_SPACING = math.cos(math.radians(14))
@@ -36,29 +38,41 @@ class Look:
         self.file_agreement = 1.0
         self._file_lessons = 0
         self._file_views: dict[int, KeyView] = {}
-        self._foreground: tuple[object, tuple[Floats, ...]] = (None, ())
+        self._foreground: tuple[object, Pyramid[Floats]] | None = None
+        self._sketches: dict[int, Sketch] = {}
+        self._directions = np.empty((0, 3))
 
     def branch(self) -> "Look":
         """A look that starts with what this one knows, and learns apart from it."""
         other = copy.copy(self)
-        other.colours = copy.copy(self.colours)
+        other.colours, other._sketches = copy.copy(self.colours), {}
         return other
 
-    def foreground(self, observation: Observation) -> tuple[Floats, ...]:
+    def sketch(self, observation: Observation, level: int, crop_from_model: Pose, exact: bool = False) -> Sketch:
+        """The model drawn at a pose or, unless it must be `exact`, the level's last sketch if that is near enough."""
+        last = self._sketches.get(level)
+        if exact or last is None or not last.serves(crop_from_model, observation.focal(level)):
+            self._sketches[level] = last = Sketch(self.model, observation, level, crop_from_model)
+        return last
+
+    def foreground(self, observation: Observation) -> Pyramid[Floats]:
         """At each level, the probability from colour that a pixel is the object's."""
-        if self._foreground[0] is not observation.bins:
-            self._foreground = (observation.bins, pyramid(self.colours.probability(observation.bins)))
+        if self._foreground is None or self._foreground[0] is not observation.bins:
+            self._foreground = (observation.bins, Pyramid(self.colours.probability(observation.bins)))
         return self._foreground[1]
 
     def key_view(self, pose: Pose) -> KeyView | None:
         """The learned view from the most similar side, if one is near enough."""
-        direction = view_direction(pose)
-        nearest = max(self.key_views, key=lambda view: view.direction @ direction, default=None)
-        return nearest if nearest and nearest.direction @ direction > _KEY_VIEW_REACH else None
+        index, cosine = _nearest(self._directions, pose)
+        return self.key_views[index] if cosine > _KEY_VIEW_REACH else None
+
+    def lasting_views(self, pose: Pose) -> list[KeyView]:
+        """The views that cannot drift: the nearest key view, and the file's pattern if it is trusted."""
+        return [view for view in (self.key_view(pose), self.trusts_file and self.file_view(pose)) if view]
 
     def recent_view(self, pose: Pose) -> KeyView | None:
         """The last confident frame, if it showed a similar side."""
-        return self.latest if self.latest and self.latest.direction @ view_direction(pose) > _KEY_VIEW_REACH else None
+        return self.latest if self.latest and _nearest(self.latest.direction[None], pose)[1] > _KEY_VIEW_REACH else None
 
     @property
     def trusts_file(self) -> bool:
@@ -67,7 +81,7 @@ class Look:
 
     def file_view(self, pose: Pose) -> KeyView:
         """The mesh file's pattern from a similar side, rendered on first use."""
-        index = int(np.argmax(_FILE_DIRECTIONS @ view_direction(pose)))
+        index = _nearest(_FILE_DIRECTIONS, pose)[0]
         if index not in self._file_views:
             self._file_views[index] = _render_view(self.model, _FILE_DIRECTIONS[index])
         return self._file_views[index]
@@ -76,7 +90,7 @@ class Look:
         """Take in the colours of the object's visible pixels, and of those that are not the object's."""
         near = grow(~outside | visible, 20) & observation.inside
         self.colours.learn(observation.bins, shrink(visible, 1), shrink(outside, 2) & near)
-        self._foreground = (None, ())
+        self._foreground = None
 
     def learn_file_agreement(self, agreement: float) -> None:
         """Take in how well the file's pattern matched a confirmed frame."""
@@ -91,6 +105,23 @@ class Look:
         near = [old for old in self.key_views if old.direction @ view.direction > _KEY_VIEW_SPACING]
         if all(view.visible_share > old.visible_share + 0.15 for old in near):
             self.key_views = [*(old for old in self.key_views if old not in near), view]
+            self._directions = np.array([kept.direction for kept in self.key_views])
+
+
+@kernel
+def _nearest(directions: Floats, pose: Pose) -> tuple[int, float]:
+    """The index and the cosine of the direction that is nearest to the pose's `view_direction`."""
+    index, best = 0, -2.0
+    for n in range(len(directions)):
+        cosine = 0.0
+        for i in range(3):
+            cosine += pose[i, 3] * (
+                pose[i, 0] * directions[n, 0] + pose[i, 1] * directions[n, 1] + pose[i, 2] * directions[n, 2]
+            )
+        cosine /= math.sqrt(pose[0, 3] ** 2 + pose[1, 3] ** 2 + pose[2, 3] ** 2)
+        if cosine > best:
+            index, best = n, cosine
+    return index, best
 
 
 def _render_view(model: Model, direction: Floats) -> KeyView:
@@ -101,4 +132,4 @@ def _render_view(model: Model, direction: Floats) -> KeyView:
     # The surface's colours are spread past the outline, or black would bleed in; then blurred as a lens does.
     spread = cv2.blur(colour, (9, 9)) / (cv2.blur(covered, (9, 9))[..., None] + 1e-6)
     picture = cv2.GaussianBlur(cv2.convertScaleAbs(colour + (1 - covered[..., None]) * spread), (0, 0), 0.9)
-    return KeyView(pose, pinhole.fx, pyramid(picture), rendering.depth)
+    return KeyView(pose, pinhole.fx, Pyramid(picture), rendering.depth, is_rendered=True)

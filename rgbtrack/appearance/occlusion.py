@@ -36,9 +36,9 @@ def find_foreign(silhouette: Mask, picture: Image, foreground: Floats, compariso
     spoken_for, matched = np.zeros(silhouette.shape, bool), np.zeros(silhouette.shape, bool)
     for comparison in comparisons:
         patches = comparison.patches
-        x, y = patches.pixels[(patches.qualities > 0.9) & (patches.correlations > 0.85)].astype(int).T
+        x, y = patches.pixels[(patches.qualities > 0.9) & (patches.correlations > 0.85)].round().astype(int).T
         matched[y, x] |= ~spoken_for[y, x]
-        _add_surprise(comparison.expected, comparison.known, picture, spoken_for, surprise)
+        _add_surprise(comparison.expected, comparison.known & silhouette, picture, spoken_for, surprise)
     votes = (1 - 2 * foreground + 0.9 * surprise - _FOREIGN) * silhouette
     foreign = (cv2.blur(votes, (5, 5)) > 0) & ~grow(matched, 5)
     return shrink(foreign | ~silhouette, 2) & shrink(silhouette, 2)

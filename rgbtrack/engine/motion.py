@@ -3,9 +3,10 @@
 import numpy as np
 
 from rgbtrack.appearance.key_view import KeyView
+from rgbtrack.appearance.observation import Observation
+from rgbtrack.appearance.sketch import Sketch
 from rgbtrack.arrays import Floats, Image, Mask, Pose
 from rgbtrack.compiled import kernel
-from rgbtrack.engine.stage import Stage
 
 _REACH = 12
 """Pixels of the coarsest level: three eighths of a diameter."""
@@ -15,16 +16,15 @@ _COST_OF_DISTANCE = 0.02
 """The share by which a match must be better for each pixel that it lies from the prediction."""
 
 
-def slide(stage: Stage, view: KeyView) -> Pose:
-    """The stage's pose, moved sideways to where `view` matches best."""
-    pose = stage.crop_from_model.copy()
-    expected, known = view.redraw(pose, stage.focal, stage.depth, stage.level, stage.model.diameter)
-    costs = _costs(expected, known, stage.picture, stage.usable)
+def slide(sketch: Sketch, observation: Observation, view: KeyView) -> Pose:
+    """The sketch's pose, moved sideways to where `view` matches best."""
+    pose, (expected, known, _) = sketch.pose.copy(), sketch.redrawn(view)
+    costs = _costs(expected, known, observation.pictures[sketch.level], observation.usable[sketch.level])
     offsets = np.arange(-_REACH, _REACH + 1)
     costs = (costs + 1) * (1 + _COST_OF_DISTANCE * np.hypot(offsets, offsets[:, None]))
     row, column = divmod(int(np.argmin(costs)), len(offsets))
     if max(abs(offsets[row]), abs(offsets[column])) > 1:
-        pose[:2, 3] += offsets[[column, row]] * pose[2, 3] / stage.focal
+        pose[:2, 3] += offsets[[column, row]] * pose[2, 3] / sketch.focal
     return pose
 
 

@@ -18,6 +18,8 @@ class Effort(Enum):
     """A few that are near: make them exact."""
     FOLLOW = auto()
     """One prediction from the last frame."""
+    STEADY = auto()
+    """The same, while predictions have been right to a pixel or two."""
 
 
 class PoseEngine(Protocol):

@@ -15,11 +15,6 @@ _OUTLIER_SCALES = (5.0, 3.5, 2.5, 2.0)
 """Standard deviations, one per iteration: wide first, so that a distant majority can still pull."""
 
 
-def make_matches(points: Floats, pixels: Floats, information: Floats, weights: Floats) -> Matches:
-    """Join the columns, leaving out the rows that have no weight."""
-    return np.concatenate([points, pixels, information, weights[:, None]], axis=1)[weights > 0]
-
-
 def solve(pose: Pose, matches: Sequence[Matches], focal: float, size: int, diameter: float, slack: float) -> Pose:
     """The pose that best fits the matches in a square crop.
 
@@ -55,6 +50,8 @@ def _normal_equations(
     """For a turn about the model's centre and a shift in diameters, both along the crop's axes."""
     gradient, hessian = np.zeros(6), np.zeros((6, 6))
     for m in matches:
+        if m[8] == 0:
+            continue
         rx = pose[0, 0] * m[0] + pose[0, 1] * m[1] + pose[0, 2] * m[2]
         ry = pose[1, 0] * m[0] + pose[1, 1] * m[1] + pose[1, 2] * m[2]
         rz = pose[2, 0] * m[0] + pose[2, 1] * m[1] + pose[2, 2] * m[2]

@@ -1,19 +1,17 @@
 """The appearance cue: the pattern on the surface against the picture."""
 
-import numpy as np
-
 from rgbtrack.appearance.key_view import KeyView
-from rgbtrack.appearance.patches import align_patches
-from rgbtrack.engine.solver import Matches, make_matches
-from rgbtrack.engine.stage import Stage
+from rgbtrack.appearance.observation import Observation
+from rgbtrack.appearance.patches import find_patches
+from rgbtrack.appearance.sketch import Sketch
+from rgbtrack.arrays import Pose
+from rgbtrack.engine.solver import Matches
 
-_PATCHES = (70, 50, 30)
-"""At each level."""
 
-
-def surface_matches(stage: Stage, view: KeyView, weight: float, search: int = 0) -> Matches:
-    """Patches of a view, redrawn at the stage's pose and found in the picture. Only those that agree pull."""
-    expected, known = view.redraw(stage.crop_from_model, stage.focal, stage.depth, stage.level, stage.model.diameter)
-    patches = align_patches(expected, known, stage.picture, stage.usable, _PATCHES[stage.level], search)
-    weights = weight * np.clip((patches.correlations - 0.5) / 0.3, 0, 1)
-    return make_matches(stage.points_at(patches.pixels), patches.pixels + patches.shifts, patches.information, weights)
+def surface_matches(
+    sketch: Sketch, observation: Observation, pose: Pose, view: KeyView, weight: float, search: int = 0
+) -> Matches:
+    """Patches of a view, found in the picture near their places at `pose`. Only those that agree pull."""
+    level, templates = sketch.level, sketch.redrawn(view)[2]
+    picture, usable = observation.pictures[level], observation.usable[level]
+    return find_patches(templates, pose, observation.focal(level), picture, usable, search, weight).matches

@@ -3,9 +3,11 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from rgbtrack.arrays import Floats, Image, Mask, Pose
 from rgbtrack.geometry.camera import Camera
@@ -68,7 +70,7 @@ class Crop:
 
     def picture_pixels(self, pixels: Floats) -> Floats:
         """Where crop pixels (N, 2) lie in the real picture."""
-        rays = self.pinhole.rays(pixels) @ self.crop_from_camera[:3, :3]
+        rays = pixels @ self._rays_from_crop[:, :2].T + self._rays_from_crop[:, 2]
         rays[:, 2] = np.maximum(rays[:, 2], _MIN_DEPTH)
         return self.camera.project(rays)
 
@@ -77,13 +79,15 @@ class Crop:
         window = self._footprint
         if window is None:
             return np.zeros((self.size, self.size, 3), np.uint8), np.zeros((self.size, self.size), bool)
-        lookup = self._lookup(window)
-        inside = cv2.inRange(lookup, (-0.5, -0.5), (window.width - 0.5, window.height - 0.5)) > 0
-        return cv2.remap(window.cut(image), lookup, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), inside
+        picture = self._sample(window.cut(image), window, cv2.BORDER_REPLICATE)
+        far = (window.left + (window.width + 1) * window.step, window.top + (window.height + 1) * window.step)
+        if min(window.left, window.top, self.camera.width - far[0], self.camera.height - far[1]) > 0:
+            return picture, np.ones((self.size, self.size), bool)
+        return picture, self._sample(np.full((window.height, window.width), 255, np.uint8), window) > 127
 
     def coverage(self, region: Region) -> Floats:
         """The share of each crop pixel that a region covers."""
-        return cv2.remap(region.blocks.astype(np.float32), self._lookup(region.window), None, cv2.INTER_LINEAR)
+        return self._sample(region.blocks.astype(np.float32), region.window)
 
     def to_region(self, mask: Mask) -> Region | None:
         """A mask of this crop as a region of the real picture."""
@@ -92,13 +96,14 @@ class Crop:
         if window is None:
             return None
         grid = self.camera.window(window.left, window.top, window.width, window.height, window.step)
-        crop_from_rays = self.pinhole.matrix @ self.crop_from_camera[:3, :3]
         if grid.distortion:
+            crop_from_rays = self.pinhole.matrix @ self.crop_from_camera[:3, :3]
             lookup = cv2.perspectiveTransform(grid.ray_map().astype(np.float32), crop_from_rays)
             cover = cv2.remap(mask * np.uint8(255), lookup, None, cv2.INTER_LINEAR)
         else:
-            grid_from_crop = grid.matrix @ np.linalg.inv(crop_from_rays)
-            cover = cv2.warpPerspective(mask * np.uint8(255), grid_from_crop, (window.width, window.height))
+            cover = cv2.warpPerspective(
+                mask * np.uint8(255), grid.matrix @ self._rays_from_crop, (window.width, window.height)
+            )
         return Region.from_mask(cover > 127, window)
 
     @cached_property
@@ -106,12 +111,25 @@ class Crop:
         # Averaging blocks before sampling keeps a large object from aliasing.
         return self._window_of(-2, -2, self.size + 1, self.size + 1, self.size)
 
+    @cached_property
+    def _rays_from_crop(self) -> Floats:
+        """The homography from a crop pixel to its ray in the real camera's frame."""
+        middle, step = (self.size - 1) / 2 / self.focal, 1 / self.focal
+        return self.crop_from_camera[:3, :3].T @ np.array(((step, 0, -middle), (0, step, -middle), (0, 0, 1)))
+
     def _window_of(self, left: float, top: float, right: float, bottom: float, blocks: int) -> Window | None:
         border = np.array(
             [(x, y) for x in (left, (left + right) / 2, right) for y in (top, (top + bottom) / 2, bottom)]
         )
         return Window.around(self.picture_pixels(border), (self.camera.width, self.camera.height), blocks)
 
-    def _lookup(self, window: Window) -> Floats:
+    def _sample(self, pixels: NDArray[Any], window: Window, border: int = cv2.BORDER_CONSTANT) -> NDArray[Any]:
+        """The crop's view of an array that covers a window."""
         grid = self.camera.window(window.left, window.top, window.width, window.height, window.step)
-        return grid.lookup_for(self.pinhole, self.crop_from_camera[:3, :3])
+        if grid.distortion:
+            lookup = grid.lookup_for(self.pinhole, self.crop_from_camera[:3, :3])
+            return cv2.remap(pixels, lookup, None, cv2.INTER_LINEAR, borderMode=border)
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpPerspective(
+            pixels, grid.matrix @ self._rays_from_crop, (self.size, self.size), flags=flags, borderMode=border
+        )

@@ -1,5 +1,6 @@
 """Masks that store only the part of the picture which they cover."""
 
+import math
 import struct
 import zlib
 from dataclasses import dataclass
@@ -25,13 +26,16 @@ class Window:
     @staticmethod
     def around(pixels: Floats, picture_size: tuple[int, int], most_blocks: int) -> "Window | None":
         """The part of a picture that holds `pixels` (N, 2), in about `most_blocks` a side or fewer."""
-        left, top = np.maximum(np.floor(pixels.min(axis=0)), 0)
-        right, bottom = np.minimum(np.ceil(pixels.max(axis=0)) + 1, picture_size)
-        if not (right > left and bottom > top):
+        xs, ys = pixels.T.tolist()
+        if not math.isfinite(sum(xs) + sum(ys)):
+            return None
+        left, top = max(math.floor(min(xs)), 0), max(math.floor(min(ys)), 0)
+        right, bottom = min(math.ceil(max(xs)) + 1, picture_size[0]), min(math.ceil(max(ys)) + 1, picture_size[1])
+        if right <= left or bottom <= top:
             return None
         step = max(1, round(max(right - left, bottom - top) / most_blocks))
-        width, height = int(right - left) // step, int(bottom - top) // step
-        return Window(int(left), int(top), width, height, step) if width and height else None
+        width, height = (right - left) // step, (bottom - top) // step
+        return Window(left, top, width, height, step) if width and height else None
 
     def cut(self, image: Image) -> Image:
         """The mean colour of each block."""
@@ -53,7 +57,7 @@ class Region:
     @staticmethod
     def from_mask(mask: Mask, window: Window | None = None) -> "Region | None":
         """The region of a mask that covers `window`, or else the whole picture. None if it is empty."""
-        x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
+        x, y, width, height = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
         if width == 0:
             return None
         left, top, step = (window.left, window.top, window.step) if window else (0, 0, 1)
@@ -64,6 +68,13 @@ class Region:
     def area(self) -> int:
         """In picture pixels."""
         return int(np.count_nonzero(self.blocks)) * self.window.step**2
+
+    @property
+    def centroid(self) -> tuple[float, float]:
+        """In the picture."""
+        moments, window = cv2.moments(self.blocks.view(np.uint8)), self.window
+        x, y = (moments[key] / max(moments["m00"], 1) + 0.5 for key in ("m10", "m01"))
+        return window.left + x * window.step - 0.5, window.top + y * window.step - 0.5
 
     @property
     def corners(self) -> Floats:

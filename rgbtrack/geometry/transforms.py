@@ -7,10 +7,12 @@ import numpy as np
 from rgbtrack.arrays import Floats, Pose
 from rgbtrack.compiled import kernel
 
+_IDENTITY = np.eye(4)
+
 
 def make_pose(rotation: Floats, translation: Floats | tuple[float, float, float] = (0.0, 0.0, 0.0)) -> Pose:
     """The transform that rotates and then translates."""
-    pose = np.eye(4)
+    pose = _IDENTITY.copy()
     pose[:3, :3] = rotation
     pose[:3, 3] = translation
     return pose
@@ -60,9 +62,13 @@ def interpolate(a: Pose, b: Pose, share: float) -> Pose:
     return make_pose(turn @ a[:3, :3], a[:3, 3] + share * (b[:3, 3] - a[:3, 3]))
 
 
+@kernel
 def angle_between(a: Floats, b: Floats) -> float:
     """The angle between the rotations of two poses or rotation matrices."""
-    return math.acos(min(1.0, max(-1.0, ((a[:3, :3] * b[:3, :3]).sum() - 1) / 2)))
+    trace = 0.0
+    for i in range(3):
+        trace += a[i, 0] * b[i, 0] + a[i, 1] * b[i, 1] + a[i, 2] * b[i, 2]
+    return math.acos(min(1.0, max(-1.0, (trace - 1) / 2)))
 
 
 def euler_degrees(poses: Floats) -> Floats:
@@ -77,12 +83,12 @@ def euler_degrees(poses: Floats) -> Floats:
 
 def unit(vector: Floats) -> Floats:
     """The vector at length one."""
-    return vector / math.hypot(*vector)
+    return vector / math.hypot(*vector.tolist())
 
 
 def rotation_facing(direction: Floats) -> Floats:
     """The smallest rotation that takes `direction` to the z axis."""
-    x, y, z = unit(direction)
+    x, y, z = unit(direction).tolist()
     if z < -1 + 1e-9:
         return np.diag([1.0, -1.0, -1.0])
     k = 1 / (1 + z)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rgbtrack.appearance.depth import densest
 from rgbtrack.appearance.morphology import shrink
 from rgbtrack.arrays import Floats
 from rgbtrack.errors import InputError, RegistrationError
@@ -51,16 +52,13 @@ def recover_scale(document: Document, id: int, frame: Frame, mask: Region, depth
     pose = found.candidates[0].pose @ target.model.object_from_model
     drawn = render_in_window(target.model.renderer, target.camera, pose, window).depth
     both = (measured > 0) & (drawn > 0)
-    logs = np.sort(np.log(measured[both] / drawn[both]))
-    # The densest cluster of ratios is the object. A hand, or the background at the rim, lies elsewhere.
-    ends = np.searchsorted(logs, logs + 2 * _SAME_SURFACE * target.model.diameter / pose[2, 3])
-    counts = ends - np.arange(len(logs))
-    if counts.max(initial=0) < max(_LEAST_READINGS, _LEAST_AGREEMENT * len(logs)):
+    logs = np.log(measured[both] / drawn[both])
+    logarithm, share = densest(logs, 2 * _SAME_SURFACE * target.model.diameter / pose[2, 3]) if len(logs) else (0, 0)
+    if share < _LEAST_AGREEMENT:
         raise RegistrationError(
             "The depth on the object does not have the mesh's shape. Is it of this frame, and aligned to it?"
         )
-    start = int(np.argmax(counts))
-    return float(np.exp(np.median(logs[start : ends[start]])))
+    return float(np.exp(logarithm))
 
 
 def scale_for_length(thing: TrackedObject, metres: float, side: str = "longest") -> float:

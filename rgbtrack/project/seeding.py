@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rgbtrack.appearance.evidence import gather_evidence
 from rgbtrack.arrays import Pose
 from rgbtrack.engine.seam import Effort
 from rgbtrack.errors import InputError, RegistrationError
@@ -58,14 +57,9 @@ def seed_from_pose(document: Document, id: int, frame: Frame, camera_from_object
     """A pose from a file as it is. It is doubted if the picture does not bear it out."""
     target = target_of(document, document.object(id))
     in_front = target.can_see(camera_from_object @ target.model.object_from_model)
-    if (
-        not in_front
-        or (visible := (evidence := target.study(frame, camera_from_object, None)).visible_region()) is None
-    ):
+    if not in_front or (visible := (evidence := target.study(frame, camera_from_object, None)).visible_region) is None:
         raise InputError("That pose puts the object outside the picture. It must be camera_from_object, in metres.")
-    verdict = judge(
-        gather_evidence(target.look, evidence.observation, evidence.camera_from_model), [visible], document.settings
-    )
+    verdict = judge(evidence, [visible], target.model.diameter, document.settings)
     threshold = document.settings.keep_confidence
     doubt = Check("confidence", verdict.confidence, threshold) if verdict.confidence < threshold else None
     return Seed.of(camera_from_object, None, verdict.confidence, doubt)

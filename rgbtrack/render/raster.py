@@ -33,6 +33,16 @@ def move_points(points: Floats, pose: Pose) -> Floats:
 
 
 @kernel
+def project_points(points: Floats, pose: Pose, focal: float, size: int) -> Floats:
+    """The pixels (N, 2) of points (N, 3) in a square crop."""
+    moved, pixels = move_points(points, pose), np.empty((len(points), 2))
+    for i in range(len(points)):
+        w = focal / max(moved[i, 2], NEAR)
+        pixels[i, 0], pixels[i, 1] = moved[i, 0] * w + (size - 1) / 2, moved[i, 1] * w + (size - 1) / 2
+    return pixels
+
+
+@kernel
 def _draw(
     points: Floats, faces: Integers, fx: float, fy: float, cx: float, cy: float, depth: Floats, face_ids: Integers
 ) -> None:

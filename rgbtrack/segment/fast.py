@@ -8,12 +8,13 @@ import numpy as np
 from rgbtrack.appearance.colours import ColourModel, colour_bins, histogram
 from rgbtrack.appearance.morphology import grow, parts_touching, shrink
 from rgbtrack.arrays import Floats, Image, Mask
+from rgbtrack.compiled import kernel
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region, Window
 from rgbtrack.inputs.mask import MaskFolder
 from rgbtrack.settings import Settings
 
-_BLOCKS = 96
+_BLOCKS = 64
 _MARGIN = 0.45
 """Of the mask's longer side, searched around it."""
 _SEARCH_BLOCKS = 400
@@ -28,6 +29,7 @@ _PROPOSALS = 3
 class _Anchor:
     window: Window
     picture: Image
+    grey: Image
     mask: Mask
 
 
@@ -48,7 +50,7 @@ class FastMaskTracker:
         if window is None:
             return
         picture, mask = np.ascontiguousarray(window.cut(frame.image)), visible.on(window)
-        self._anchor = _Anchor(window, picture, mask)
+        self._anchor = _Anchor(window, picture, cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), mask)
         self._usual_area = max(visible.area, 0.98 * self._usual_area)
         self._colours.learn(colour_bins(picture), mask, ~grow(mask, 1))
 
@@ -56,12 +58,15 @@ class FastMaskTracker:
         """Pixels that moved here from the anchor's mask unchanged, or that adjoin them and have the object's colours."""
         if self._anchor is None:
             return None
-        picture = np.ascontiguousarray(self._anchor.window.cut(frame.image))
-        carried, unchanged = self._carry(self._anchor, picture)
-        prior = 0.5 + (carried - 0.5) * (0.3 + 0.62 * unchanged)
-        colour = np.clip(cv2.blur(self._colours.probability(colour_bins(picture)), (3, 3)), 0.04, 0.96)
-        mask = grow(shrink(prior + colour > 1.05, 1), 1)
-        return Region.from_mask(parts_touching(mask, carried > 0.5), self._anchor.window)
+        anchor = self._anchor
+        picture = np.ascontiguousarray(anchor.window.cut(frame.image))
+        flow = np.zeros((*anchor.mask.shape, 2), np.float32)
+        if (side := min(anchor.mask.shape)) >= _SMALLEST_FLOW:
+            self._flow.setFinestScale(1 if side >= 2 * _SMALLEST_FLOW else 0)
+            flow = self._flow.calc(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), anchor.grey, None)
+        layers = _carry(anchor.picture, anchor.mask, picture, flow, self._colours.probability(colour_bins(picture)))
+        mask, carried = _decide(cv2.blur(layers, (3, 3)))
+        return Region.from_mask(parts_touching(grow(shrink(mask, 1), 1), carried), anchor.window)
 
     def propose(self, frame: Frame) -> list[Region]:
         """Patches of the object's colours, ranked by purity and by how near their size is to the usual one."""
@@ -83,19 +88,34 @@ class FastMaskTracker:
         best = [label for label in np.argsort(-merit, kind="stable") if label and 0.1 < sizes[label] < 10]
         return [region for label in best[:_PROPOSALS] if (region := Region.from_mask(labels == label, window))]
 
-    def _carry(self, anchor: _Anchor, picture: Image) -> tuple[Floats, Floats]:
-        """For each pixel, how much it comes from inside the anchor's mask, and how little it has changed."""
-        height, width = anchor.mask.shape
-        sources = np.zeros((height, width, 2), np.float32)
-        if min(height, width) >= _SMALLEST_FLOW:
-            self._flow.setFinestScale(1 if min(height, width) >= 2 * _SMALLEST_FLOW else 0)
-            sources = self._flow.calc(*(cv2.cvtColor(p, cv2.COLOR_RGB2GRAY) for p in (picture, anchor.picture)), None)
-        sources[..., 0] += np.arange(width, dtype=np.float32)
-        sources[..., 1] += np.arange(height, dtype=np.float32)[:, None]
-        carried = cv2.remap(anchor.mask.astype(np.float32), sources, None, cv2.INTER_LINEAR)
-        change = cv2.absdiff(picture, cv2.remap(anchor.picture, sources, None, cv2.INTER_LINEAR))
-        change = cv2.blur(cv2.cvtColor(change, cv2.COLOR_RGB2GRAY), (5, 5)).astype(np.float32) / _CHANGE
-        return cv2.blur(carried, (3, 3)), 1 / (1 + np.square(np.square(change)))
+
+@kernel
+def _carry(before: Image, mask: Mask, picture: Image, flow: Floats, probability: Floats) -> Floats:
+    """For each pixel: whether it comes from inside the mask, how much it has changed, and its colour's probability."""
+    height, width = mask.shape
+    layers = np.empty((height, width, 3), np.float32)
+    for y in range(height):
+        for x in range(width):
+            i, j = (
+                min(max(int(y + flow[y, x, 1] + 0.5), 0), height - 1),
+                min(max(int(x + flow[y, x, 0] + 0.5), 0), width - 1),
+            )
+            change = 0.0
+            for k in range(3):
+                change += abs(np.float32(picture[y, x, k]) - np.float32(before[i, j, k])) / (3 * _CHANGE)
+            layers[y, x, 0], layers[y, x, 1], layers[y, x, 2] = mask[i, j], change, probability[y, x]
+    return layers
+
+
+@kernel
+def _decide(layers: Floats) -> tuple[Mask, Mask]:
+    """The object's pixels, and those that were carried. Where a pixel has changed, its colour counts for more."""
+    mask, carried = np.empty(layers.shape[:2], np.bool_), np.empty(layers.shape[:2], np.bool_)
+    for y in range(layers.shape[0]):
+        for x in range(layers.shape[1]):
+            prior = 0.5 + (layers[y, x, 0] - 0.5) * (0.3 + 0.62 / (1 + layers[y, x, 1] ** 4))
+            mask[y, x], carried[y, x] = prior + min(max(layers[y, x, 2], 0.04), 0.96) > 1.05, layers[y, x, 0] > 0.5
+    return mask, carried
 
 
 def _size(frame: Frame) -> tuple[int, int]:

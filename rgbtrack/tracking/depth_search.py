@@ -7,6 +7,8 @@ import numpy as np
 
 from rgbtrack.arrays import Pose
 from rgbtrack.geometry.crop import Crop
+from rgbtrack.geometry.frame import Frame
+from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.transforms import make_pose
 from rgbtrack.render.model import Model
 from rgbtrack.tracking.hypotheses import Hypothesis
@@ -26,15 +28,27 @@ class SearchStep:
     area_ratio: float
 
 
+def masked_depth(frame: Frame, mask: Region) -> float | None:
+    """The median of the frame's depth readings inside a mask, if there are any."""
+    if frame.depth is None:
+        return None
+    readings = frame.depth[mask.to_mask(*frame.depth.shape[::-1]) & (frame.depth > 0)]
+    return float(np.median(readings)) if len(readings) else None
+
+
 def search_depth(
-    model: Model, crop: Crop, hypothesis: Hypothesis, low: float, high: float
+    model: Model, crop: Crop, hypothesis: Hypothesis, low: float, high: float, first: float | None = None
 ) -> tuple[Pose, tuple[SearchStep, ...]]:
-    """`camera_from_model` of a hypothesis at the z in [low, high] that gives it its area, and the steps taken."""
+    """`camera_from_model` of a hypothesis at the z in [low, high] that gives it its area, and the steps taken.
+
+    `first` is the z to try first, such as a measured one.
+    """
     ray = crop.pinhole.rays(hypothesis.origin[None])[0]
     ray /= max(ray @ crop.crop_from_camera[:3, 2], 0.05)  # now one step along it is one metre of the camera's z
     steps = []
     while True:
-        z = math.sqrt(low * high)  # size goes by ratios, so the interval is halved in ratio
+        # Size goes by ratios, so the interval is halved in ratio.
+        z = first if first and not steps and low < first < high else math.sqrt(low * high)
         pose = make_pose(hypothesis.crop_from_model, ray * z)
         if high - low < _PRECISION * low:
             return crop.out_of(pose), tuple(steps)

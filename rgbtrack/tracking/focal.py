@@ -9,7 +9,6 @@ from rgbtrack.appearance.evidence import gather_evidence
 from rgbtrack.arrays import Floats, Pose
 from rgbtrack.engine.outline import outline_matches
 from rgbtrack.engine.solver import Matches, solve
-from rgbtrack.engine.stage import Stage
 from rgbtrack.engine.surface import surface_matches
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.frame import Frame
@@ -54,10 +53,11 @@ def _matches(target: Target, frame: Frame, pose: Pose) -> Matches:
     look, observation = target.look, target.observe(frame, pose)
     observation = observation.without(gather_evidence(look, observation, pose).hidden)
     crop = observation.crop
-    stage = Stage.of(target.model, observation, 0, crop.into(pose))
-    found = [outline_matches(stage, look.foreground(observation)[0], False)]
+    placed = crop.into(pose)
+    sketch = look.sketch(observation, 0, placed)
+    found = [outline_matches(sketch, observation, placed, look.foreground(observation)[0])]
     if look.trusts_file:
-        found.append(surface_matches(stage, look.file_view(stage.crop_from_model), 1.0))
+        found.append(surface_matches(sketch, observation, placed, look.file_view(placed), 1.0))
     matches = np.concatenate(found)
     matches[:, 3:5] = crop.picture_pixels(matches[:, 3:5]) - (target.camera.cx, target.camera.cy)
     matches[:, 5:8] *= (crop.focal / target.camera.fx) ** 2

@@ -4,9 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
-import numpy as np
-
+from rgbtrack.appearance.depth import compare_depth
 from rgbtrack.appearance.evidence import Evidence
 from rgbtrack.arrays import Pose
 from rgbtrack.geometry.crop import OBJECT_SIZE
@@ -29,6 +27,8 @@ class Verdict:
     confidence: float
     fit: float
     """Outline and appearance without a ceiling, to choose between two poses that are both believed."""
+    proof: float
+    """0 to 1: how far a known pattern shows that this is the object, at this pose."""
     checks: tuple[Check, ...]
     weakest: Check
 
@@ -38,7 +38,7 @@ class Verdict:
         return self.evidence.camera_from_model
 
 
-def judge(evidence: Evidence, masks: Sequence[Region], settings: Settings) -> Verdict:
+def judge(evidence: Evidence, masks: Sequence[Region], diameter: float, settings: Settings) -> Verdict:
     """Weigh the picture's evidence, and the paper's three checks against whichever of `masks` agrees best."""
     edges = evidence.outline - 1.5 * evidence.spill
     pattern, say, firmness = _anchored_appearance(evidence)
@@ -49,9 +49,12 @@ def judge(evidence: Evidence, masks: Sequence[Region], settings: Settings) -> Ve
     objection = min(2 * say, 1) * firmness * (1 - max(appearance, 0.6 * recent))
     picture = (outline + 0.8 * proof) / (1 + 0.8 * proof) * (1 - 0.85 * objection**1.5)
 
-    paper = max((_mask_checks(evidence, mask, settings) for mask in masks or [None]), key=_least)
+    paper = paper_checks(evidence, masks, settings)
     # The mesh has a veto: a pose that the picture plainly confirms outlives a mask tracker that has strayed.
-    mask_factor = 1 - (1 - _least(paper)) * (1 - 0.9 * proof * max(outline, 0.5))
+    mask_factor = 1 - (1 - least_grade(paper)) * (1 - 0.9 * proof * max(outline, 0.5))
+    # Depth that disagrees lowers confidence, but never loses an object that the picture confirms.
+    depth = depth_check(evidence, diameter, settings)
+    mask_factor *= 1 - 0.3 * sum(1 - grade for grade, _ in depth)
     showing = _ramp(evidence.visible_share, settings.min_visible_share / 2, settings.min_visible_share * 1.5)
     # What is hidden cannot contradict, so a small visible part proves little unless its pattern is known.
     unseen = 1 - _ramp(min(evidence.visible_share, evidence.outline_seen + 0.1), 0.2, 1.0)
@@ -60,12 +63,13 @@ def judge(evidence: Evidence, masks: Sequence[Region], settings: Settings) -> Ve
     graded = [
         (showing, Check("visible share", evidence.visible_share, settings.min_visible_share)),
         *paper,
+        *((0.7 + 0.3 * grade, check) for grade, check in depth),
         (outline, Check("outline", edges, sum(_OUTLINE) / 2)),
         (1 - objection, Check("appearance", pattern, sum(_APPEARANCE) / 2)),
     ]
-    fit = edges + 0.5 * (say * pattern + (1 - say) * edges) - 0.3 * unseen
+    fit = edges + 0.5 * (evidence.exactness + say * pattern + (1 - say) * edges) - 0.3 * unseen
     weakest = min(graded, key=lambda pair: pair[0])[1]
-    return Verdict(evidence, picture * mask_factor * showing, fit, tuple(check for _, check in graded), weakest)
+    return Verdict(evidence, picture * mask_factor * showing, fit, proof, tuple(check for _, check in graded), weakest)
 
 
 def _anchored_appearance(evidence: Evidence) -> tuple[float, float, float]:
@@ -78,36 +82,48 @@ def _anchored_appearance(evidence: Evidence) -> tuple[float, float, float]:
     return share, max(key_say, file_say), max(key.firmness * (key_say > 0.2), file.firmness * (file_say > 0.2))
 
 
-def _mask_checks(evidence: Evidence, mask: Region | None, settings: Settings) -> list[tuple[float, Check]]:
-    """The paper's checks, each with a grade that falls from 1 to 0 around its threshold. Hidden parts are left out."""
-    share = offset = 0.0
-    ratio = 1.0
-    if mask is not None:
-        crop = evidence.observation.crop
-        observed = cv2.moments((crop.coverage(mask) > 0.5).view(np.uint8))
-        rendered = cv2.moments(evidence.visible.view(np.uint8))
-        share = observed["m00"] / max(np.count_nonzero(evidence.silhouette), 1)
-        if observed["m00"] and rendered["m00"]:
-            centres = [(m["m10"] / m["m00"], m["m01"] / m["m00"]) for m in (observed, rendered)]
-            offset = math.dist(*centres) / OBJECT_SIZE
-            ratio = max(observed["m00"] / rendered["m00"], rendered["m00"] / observed["m00"])
+def _mask_checks(evidence: Evidence, mask: Region | None) -> tuple[float, float, float]:
+    """A mask's share of the silhouette, its offset in diameters, and its area ratio. Hidden parts are left out."""
+    visible, crop = evidence.visible_region, evidence.observation.crop
+    if mask is None or visible is None:
+        return 0.0, 0.0, 1.0
+    ratio, diameter = mask.area / visible.area, OBJECT_SIZE / crop.focal * math.sqrt(crop.camera.fx * crop.camera.fy)
+    return ratio * evidence.visible_share, math.dist(mask.centroid, visible.centroid) / diameter, max(ratio, 1 / ratio)
+
+
+def paper_checks(evidence: Evidence, masks: Sequence[Region], settings: Settings) -> list[tuple[float, Check]]:
+    """The paper's three checks against the mask that agrees best, each with a grade that is a half at its threshold."""
+    return max((_graded(*_mask_checks(evidence, mask), settings) for mask in masks or [None]), key=least_grade)
+
+
+def depth_check(evidence: Evidence, diameter: float, settings: Settings) -> list[tuple[float, Check]]:
+    """The paper's check on the centre in space, if the frame has depth on the object."""
+    if evidence.observation.frame.depth is None:
+        return []
+    fit = compare_depth(evidence.observation, evidence.depth * evidence.visible, diameter)
+    offset, limit = abs(fit.offset) / diameter if fit else 0.0, settings.max_depth_offset
+    return [(_ramp(offset / limit, 1.3, 0.7), Check("depth offset", offset, limit))]
+
+
+def _graded(share: float, offset: float, ratio: float, settings: Settings) -> list[tuple[float, Check]]:
     return [
         (
             _ramp(share / (settings.min_mask_share + 1e-9), 0.75, 1.25),
             Check("mask share", share, settings.min_mask_share),
         ),
         (
-            _ramp(offset / settings.max_centre_offset, 1.25, 0.6),
+            _ramp(offset / settings.max_centre_offset, 1.3, 0.7),
             Check("centre offset", offset, settings.max_centre_offset),
         ),
         (
-            _ramp((ratio - 1) / (settings.max_area_ratio - 1), 1.25, 0.6),
+            _ramp((ratio - 1) / (settings.max_area_ratio - 1), 1.3, 0.7),
             Check("area ratio", ratio, settings.max_area_ratio),
         ),
     ]
 
 
-def _least(graded: list[tuple[float, Check]]) -> float:
+def least_grade(graded: list[tuple[float, Check]]) -> float:
+    """The grade of the worst check."""
     return min(grade for grade, _ in graded)
 
 

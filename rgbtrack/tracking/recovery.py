@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from rgbtrack.geometry.crop import Crop
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.transforms import make_pose, unit
-from rgbtrack.render.views import centroid_and_spread
 from rgbtrack.tracking.depth_search import search_depth
 from rgbtrack.tracking.hypotheses import propose_rotations
 from rgbtrack.tracking.keypoints import KeypointFinder
@@ -52,20 +52,22 @@ class Recovery:
         return True
 
     def proposals(
-        self, frame: Frame, predicted: Pose, last_good: Pose, masks: Sequence[Region]
+        self, frame: Frame, predicted: Pose, last_good: Pose, masks: Sequence[Region], nearby: bool
     ) -> Iterator[tuple[str, Pose]]:
         """Refined poses with the name of their source. The caller stops when one is confirmed."""
-        for source, pose in self._search(frame, predicted, masks):
+        for source, pose in islice(self._search(frame, predicted, masks), 1 if nearby else None):
             if self._target.can_see(pose):
                 yield source, settle_symmetry(self._target, self._target.observe(frame, pose), pose, last_good)
 
+    def around(self, frame: Frame, predicted: Pose, masks: Sequence[Region]) -> Pose:
+        """The best of the hypotheses around the predicted rotation, placed on the nearest mask."""
+        start = self._moved_onto(predicted, masks) if masks else predicted
+        poses = poses_around(start, self._target.settings.recovery_hypotheses)
+        return narrow(self._target.engine, self._target.observe(frame, start), poses, 3)[0].pose
+
     def _search(self, frame: Frame, predicted: Pose, masks: Sequence[Region]) -> Iterator[tuple[str, Pose]]:
-        target = self._target
-        distance = math.hypot(*predicted[:3, 3])
-        if masks:
-            start = self._moved_onto(predicted, masks)
-            poses = poses_around(start, target.settings.recovery_hypotheses)
-            yield "around the prediction", narrow(target.engine, target.observe(frame, start), poses, 3)[0].pose
+        target, distance = self._target, math.hypot(*predicted[:3, 3])
+        yield "around the prediction", self.around(frame, predicted, masks)
         for pose in self._keypoints.find(frame, distance):
             if target.can_see(pose):
                 yield "key views", target.engine.refine(target.observe(frame, pose), [pose], Effort.FINE)[0]
@@ -75,7 +77,7 @@ class Recovery:
 
     def _moved_onto(self, predicted: Pose, masks: Sequence[Region]) -> Pose:
         """The prediction at its own distance, on the ray through the middle of the nearest mask."""
-        centres = np.array([mask.window.to_picture(centroid_and_spread(mask.blocks)[0]) for mask in masks])
+        centres = np.array([mask.centroid for mask in masks])
         ray = max(map(unit, self._target.camera.rays(centres)), key=lambda ray: float(ray @ predicted[:3, 3]))
         return make_pose(predicted[:3, :3], ray * math.hypot(*predicted[:3, 3]))
 

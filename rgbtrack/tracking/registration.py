@@ -8,6 +8,7 @@ import numpy as np
 from rgbtrack.appearance.mask_fit import MaskFit, fit_mask
 from rgbtrack.appearance.morphology import grow, shrink
 from rgbtrack.appearance.observation import Observation
+from rgbtrack.appearance.scoring import score_pose
 from rgbtrack.arrays import Pose
 from rgbtrack.engine.seam import Effort
 from rgbtrack.errors import RegistrationError
@@ -16,10 +17,11 @@ from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.transforms import angle_between
 from rgbtrack.settings import DEFAULT_Z_RANGE
-from rgbtrack.tracking.depth_search import SearchStep, search_depth
+from rgbtrack.tracking.depth_search import SearchStep, masked_depth, search_depth
 from rgbtrack.tracking.hypotheses import propose_rotations
+from rgbtrack.tracking.published_search import bisect_on_area
 from rgbtrack.tracking.results import Check
-from rgbtrack.tracking.search import Scored, distinct, narrow, poses_around, refine_and_rank, settle_symmetry
+from rgbtrack.tracking.search import Scored, distinct, narrow, poses_around, rank, settle_symmetry
 from rgbtrack.tracking.target import Target
 
 MIN_MASK_PIXELS = 64
@@ -35,7 +37,7 @@ _LEAST_SHOWING = 0.4
 
 
 class MissedIntervalError(RegistrationError):
-    """The mesh fits the mask, with the engine's `score`, at a distance outside the interval."""
+    """The mesh fits the mask, with this `score`, at a distance outside the interval."""
 
     def __init__(self, z: float, z_range: tuple[float, float], diameter: float, score: float) -> None:
         super().__init__(
@@ -47,7 +49,7 @@ class MissedIntervalError(RegistrationError):
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """A `camera_from_object` that explains the mask, and the engine's score for it."""
+    """A `camera_from_object` that explains the mask, and its `score_pose`."""
 
     pose: Pose
     score: float
@@ -75,11 +77,13 @@ def register(
         raise RegistrationError(f"The mask has {mask.area} pixels; at least {MIN_MASK_PIXELS} are needed.")
     model, engine = target.model, target.engine
     observation = Observation.of(frame, Crop.around_region(target.camera, mask, MASK_SHARE_OF_CROP)).with_mask(mask)
+    if target.settings.method == "paper":
+        return _as_published(target, observation, mask, z_range)
     hypotheses = propose_rotations(model.views, observation.mask, observation.inside, _HYPOTHESES)
     if not hypotheses:
         raise RegistrationError("The mask has no outline inside the picture.")
-    low, high = z_range[0] / _OVERREACH, z_range[1] * _OVERREACH
-    searches = [search_depth(model, observation.crop, hypothesis, low, high) for hypothesis in hypotheses]
+    low, high, measured = z_range[0] / _OVERREACH, z_range[1] * _OVERREACH, masked_depth(frame, mask)
+    searches = [search_depth(model, observation.crop, hypothesis, low, high, measured) for hypothesis in hypotheses]
     if not 0.5 < (area_ratio := searches[0][1][-1].area_ratio) < 2:
         raise MissedIntervalError(searches[0][1][-1].z * math.sqrt(area_ratio), z_range, model.diameter, 0.0)
 
@@ -89,10 +93,14 @@ def register(
     again = [entry.pose for entry in distinct(ranked, 6)] + poses_around(ranked[0].pose, 9)[1:]
     if target.look.trusts_file:
         again += target.symmetry.equivalents(ranked[0].pose)[1:]
-    ranked = sorted(
-        [*refine_and_rank(engine, observation, again, Effort.FINE), *ranked], key=lambda entry: -entry.score
+    ranked = rank(
+        engine, observation, [*engine.refine(observation, again, Effort.FINE), *(e.pose for e in ranked)], Effort.FINE
     )
-    ranked = distinct(ranked, _KEPT, angle_between if target.look.trusts_file else target.symmetry.angle)
+    ranked = _rescored(
+        target,
+        observation,
+        distinct(ranked, _KEPT, angle_between if target.look.trusts_file else target.symmetry.angle),
+    )
 
     pose = ranked[0].pose
     if near is not None:
@@ -103,7 +111,28 @@ def register(
     doubt = _doubt(target, observation, ranked)
     ranked[0] = replace(ranked[0], pose=pose)
     within = [entry for entry in ranked if z_range[0] <= entry.pose[2, 3] <= z_range[1]]
-    return Registration(tuple(Candidate(e.pose @ model.model_from_object, e.score) for e in within), steps, doubt)
+    return Registration(_candidates(target, within), steps, doubt)
+
+
+def _as_published(target: Target, observation: Observation, mask: Region, z_range: tuple[float, float]) -> Registration:
+    """The paper's answer is never doubted, but an interval that misses the object is still refused."""
+    ranked, steps = bisect_on_area(target, observation, mask, z_range)
+    z = ranked[0].pose[2, 3] * math.sqrt(steps[-1].area_ratio)
+    if not z_range[0] <= z <= z_range[1]:
+        raise MissedIntervalError(z, z_range, target.model.diameter, -math.inf)
+    return Registration(_candidates(target, _rescored(target, observation, distinct(ranked, _KEPT))), steps, None)
+
+
+def _rescored(target: Target, observation: Observation, ranked: list[Scored]) -> list[Scored]:
+    """In the engine's order, with scores that mean the same for every engine and every batch."""
+    return [
+        replace(entry, score=score_pose(target.look, observation, observation.crop.into(entry.pose)))
+        for entry in ranked
+    ]
+
+
+def _candidates(target: Target, ranked: list[Scored]) -> tuple[Candidate, ...]:
+    return tuple(Candidate(entry.pose @ target.model.model_from_object, entry.score) for entry in ranked)
 
 
 def _polish(target: Target, frame: Frame, mask: Region, pose: Pose) -> Pose:

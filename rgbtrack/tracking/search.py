@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rgbtrack.appearance.observation import Observation
+from rgbtrack.appearance.scoring import score_pose
 from rgbtrack.arrays import Pose
 from rgbtrack.engine.seam import Effort, PoseEngine
 from rgbtrack.geometry.transforms import angle_between, make_pose, rotation_from_vector, sphere_directions
@@ -27,13 +28,17 @@ class Scored:
     source: int
 
 
+def rank(engine: PoseEngine, observation: Observation, poses: Sequence[Pose], effort: Effort) -> list[Scored]:
+    """The best first. An engine's scores can be compared only within one such call."""
+    scores = engine.score(observation, poses, effort)
+    return [Scored(poses[i], float(scores[i]), int(i)) for i in np.argsort(-scores, kind="stable")]
+
+
 def refine_and_rank(
     engine: PoseEngine, observation: Observation, poses: Sequence[Pose], effort: Effort
 ) -> list[Scored]:
     """The poses refined, the best first."""
-    refined = engine.refine(observation, poses, effort)
-    scores = engine.score(observation, refined, effort)
-    return [Scored(refined[i], float(scores[i]), int(i)) for i in np.argsort(-scores, kind="stable")]
+    return rank(engine, observation, engine.refine(observation, poses, effort), effort)
 
 
 def distinct(
@@ -61,7 +66,7 @@ def settle_symmetry(target: Target, observation: Observation, pose: Pose, refere
         return options[0]
     if target.symmetry.axis is not None:  # steps around an axis fall between the places where a pattern fits
         options = [*target.engine.refine(observation, options, Effort.FINE), pose]
-    scores = target.engine.score(observation, options, Effort.FINE)
+    scores = np.array([score_pose(target.look, observation, observation.crop.into(option)) for option in options])
     return options[int(np.argmax(scores)) if scores.max() > scores[0] + _CLEAR_PREFERENCE else 0]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from rgbtrack.appearance.evidence import Evidence, gather_evidence
 from rgbtrack.appearance.look import Look
+from rgbtrack.appearance.morphology import grow
 from rgbtrack.appearance.observation import Observation
 from rgbtrack.arrays import Pose
 from rgbtrack.engine.seam import PoseEngine
@@ -15,6 +16,7 @@ from rgbtrack.geometry.crop import Crop
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.symmetry import Symmetry
+from rgbtrack.geometry.transforms import angle_between
 from rgbtrack.inputs.mask import MaskFolder
 from rgbtrack.plugins import load_plugin
 from rgbtrack.render.model import Model
@@ -54,20 +56,22 @@ class Target:
         return Observation.of(frame, Crop.around(self.camera, camera_from_model[:3, 3], self.model.diameter))
 
     def study(self, frame: Frame, camera_from_object: Pose, mask: Region | None) -> Evidence:
-        """Learn from a frame whose pose is known. `mask` says which pixels show the object."""
+        """Learn from a frame whose pose is known, and measure it. `mask` says which pixels show the object."""
         pose = camera_from_object @ self.model.object_from_model
         observation = self.observe(frame, pose)
-        evidence = gather_evidence(self.look, observation.with_mask(mask) if mask else observation, pose)
-        self.learn(evidence, as_key_view=True)
-        return evidence
+        observation = observation.with_mask(mask) if mask else observation
+        self.learn(gather_evidence(self.look, observation, pose), as_key_view=True)
+        return gather_evidence(self.look, observation, pose)
 
     def learn(self, evidence: Evidence, as_key_view: bool) -> None:
         """Take in a frame that is beyond doubt."""
-        self.look.learn_colours(evidence.observation, evidence.clean, ~evidence.silhouette)
+        self.look.learn_colours(
+            evidence.observation, evidence.visible & ~grow(evidence.foreign, 3), ~evidence.silhouette
+        )
         if evidence.file.weight > 5:
             self.look.learn_file_agreement(evidence.file.share)
         if as_key_view:
-            self.look.learn_view(evidence.as_key_view())
+            self.look.learn_view(evidence.as_key_view)
         self.engine.learn(evidence)
 
     def gap(self, a: Pose, b: Pose) -> float:
@@ -76,9 +80,15 @@ class Target:
         shift = (a[:3, 3] - b[:3, 3]) * (1, 1, _DISTANCE_WEIGHT) / self.model.diameter
         return math.hypot(*shift) + self.symmetry.angle(a, b) / 2
 
+    def shift(self, a: Pose, b: Pose) -> float:
+        """About how far two nearby `camera_from_model` put a point apart in the picture, in diameters."""
+        (ax, ay, az), (bx, by, bz) = a[:3, 3].tolist(), b[:3, 3].tolist()
+        across = math.hypot(ax / az - bx / bz, ay / az - by / bz) * az / self.model.diameter
+        return across + 0.4 * abs(az / bz - 1) + 0.3 * angle_between(a, b)
+
     def can_see(self, camera_from_model: Pose) -> bool:
         """Whether a pose is a finite one in front of the camera."""
-        return bool(np.isfinite(camera_from_model).all() and camera_from_model[2, 3] > 0.05 * self.model.diameter)
+        return math.isfinite(camera_from_model.sum()) and bool(camera_from_model[2, 3] > 0.05 * self.model.diameter)
 
 
 def _resolve(choice: SymmetryChoice, model: Model) -> Symmetry:

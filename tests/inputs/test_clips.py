@@ -59,7 +59,8 @@ def test_a_rotation_flag_is_applied(tmp_path):
 def test_a_cut_off_video_keeps_the_frames_before_the_cut(tmp_path):
     path = encode(tmp_path / "cut.mp4", options={"movflags": "faststart"})
     path.write_bytes(path.read_bytes()[:-200])
-    found = [(index, frame) for index, frame in read_ahead(clip := open_clip(path), range(len(clip.times))) if frame]
+    clip = open_clip(path)
+    found = [(index, frame) for index, frame in read_ahead(clip, range(len(clip.times))) if frame]
     assert 25 < len(found) < 40
     assert all(number_of(frame) == index for index, frame in found[:25])
 
