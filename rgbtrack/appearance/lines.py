@@ -63,10 +63,11 @@ def _search(
             x, y = min(max(x0 + (n - half) * nx, 1.0), size - 2.501), min(max(y0 + (n - half) * ny, 1.0), size - 2.501)
             i, j, row, column = np.uint32(y), np.uint32(x), np.uint32(y + 0.5), np.uint32(x + 0.5)
             seen[n] = usable[row, column]
-            inside[n] = foreground[row, column] if seen[n] else 0.5
+            s, t = np.float32(x - j), np.float32(y - i)
+            a, b, c, d = foreground[i, j], foreground[i, j + 1], foreground[i + 1, j], foreground[i + 1, j + 1]
+            inside[n] = a + s * (b - a) + t * (c - a + s * (a - b - c + d)) if seen[n] else 0.5
             if abs(n - half) > reach + 2:
                 continue
-            s, t = np.float32(x - j), np.float32(y - i)
             sideways = np.float32(0)
             for k in range(3):
                 a, b = np.float32(picture[i, j, k]), np.float32(picture[i, j + 1, k])
@@ -95,6 +96,8 @@ def _search(
             total += vote
             if vote > best:
                 best, found, clarity = vote, offset, strength
+        if outer[line] and clarity > 0:
+            found = _by_colour(inside, half, found)
         match, out = matches[line], rows[line]
         match[0], match[1], match[2] = points[line, 0], points[line, 1], points[line, 2]
         match[3], match[4], match[5], match[6], match[7] = x0 + found * nx, y0 + found * ny, nx * nx, nx * ny, ny * ny
@@ -103,3 +106,17 @@ def _search(
         out[0], out[1], out[2], out[3], out[4] = x0, y0, nx, ny, 1
         out[5], out[6] = clear * min(max(2 - abs(found) / 2, 0.0), 1.0), clear / (1 + found * found)
     return matches, rows
+
+
+@kernel
+def _by_colour(inside: Floats, half: int, offset: float) -> float:
+    """An edge's offset, moved towards where the object's colours end if they end clearly."""
+    n = half + round(offset)
+    n = min(max(n, 4), len(inside) - 5)
+    high, low = (inside[n - 3] + inside[n - 4]) / 2, (inside[n + 3] + inside[n + 4]) / 2
+    if high - low < 0.3:
+        return offset
+    place = n - 2.5 - half
+    for k in range(n - 2, n + 3):
+        place += min(max((inside[k] - low) / (high - low), 0.0), 1.0)
+    return offset + 0.6 * (place - offset)

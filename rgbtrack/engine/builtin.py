@@ -20,10 +20,10 @@ from rgbtrack.settings import Settings
 _LEVELS = {Effort.ROUGH: (2, 2, 1), Effort.FINE: (1, 1, 1, 0, 0), Effort.FOLLOW: (2, 1, 1, 0, 0), Effort.STEADY: (0,)}
 _SLACK = (0.04, 0.08, 0.2)
 """Radians and diameters that one solve at each level is expected to move."""
-_MOTION_WEIGHT = (0.2, 1.0, 1.5)
+_MOTION_WEIGHT = (0.1, 1.0, 1.5)
 """The last frame leads while the pose is far off, and yields at the end to the cues that cannot drift."""
 _KEY_VIEW_WEIGHT = 0.6
-_FILE_WEIGHT = 1.0
+_FILE_WEIGHT = 3.0
 
 
 class BuiltinEngine:

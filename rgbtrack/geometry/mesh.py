@@ -107,7 +107,7 @@ class Mesh:
         vertices, faces = (self.vertices[first] - self.centre) / self.diameter, welded[self.faces]
         faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
         if len(faces) > most_faces:
-            vertices, faces = fast_simplification.simplify(vertices, faces, target_count=most_faces)
+            vertices, faces = fast_simplification.simplify(vertices, faces, target_count=most_faces, agg=4)
         return Mesh(np.ascontiguousarray(vertices * self.diameter + self.centre), np.ascontiguousarray(faces, np.int32))
 
     def sample_surface(self, count: int) -> tuple[Floats, Integers]:

@@ -6,8 +6,9 @@ These tests are strict. A true find that fails them only has to wait for a bette
 import math
 from collections.abc import Iterator
 
-from rgbtrack.appearance.evidence import gather_evidence
+from rgbtrack.appearance.evidence import Evidence, gather_evidence
 from rgbtrack.arrays import Pose
+from rgbtrack.engine.builtin import BuiltinEngine
 from rgbtrack.engine.seam import Effort
 from rgbtrack.geometry.transforms import unit
 from rgbtrack.tracking.judge import Verdict, judge
@@ -15,9 +16,16 @@ from rgbtrack.tracking.memory import Memory
 from rgbtrack.tracking.results import Check
 from rgbtrack.tracking.target import Target
 
-_PLAIN = {"familiar colours": 0.6, "outline against its usual": 0.85, "visible share": 0.65}
-_PROVEN = {"familiar colours": 0.15, "outline against its usual": 0.6, "visible share": 0.3}
+_LEAST = {
+    "outline against its usual": (0.85, 0.6),
+    "exactness against its usual": (0.72, 0.45),
+    "visible share": (0.65, 0.3),
+    "familiar colours": (0.6, 0.15),
+}
 """What is asked of an object without a known pattern, and of one whose pattern is plainly recognised."""
+_SIZE_CHANGE, _SIZE_RATE = 0.12, 0.7
+"""The relative change of apparent size that is believed at once, and for each second. A part of a plain object
+can look like the whole of it further away."""
 _ELSEWHERE = 0.5
 """Diameters."""
 _AS_GOOD = 0.25
@@ -39,17 +47,30 @@ def _checks(target: Target, memory: Memory, verdict: Verdict) -> Iterator[Check]
     evidence, proof = verdict.evidence, verdict.proof**2
     values = {
         "outline against its usual": (evidence.outline - evidence.spill) / min(max(memory.usual_outline, 0.6), 0.95),
-        "visible share": evidence.visible_share / memory.sure.visible_share**0.5,
+        "exactness against its usual": evidence.exactness / max(memory.usual_exactness, 0.3),
+        "visible share": evidence.visible_share / max(memory.sure.visible_share, 0.5) ** 0.5,
         "familiar colours": target.look.colours.familiarity(evidence.observation.bins, evidence.visible),
     }
-    yield from (
-        Check(name, value, _PLAIN[name] + proof * (_PROVEN[name] - _PLAIN[name])) for name, value in values.items()
-    )
-    # Whatever was already there while the object was in plain sight elsewhere is another thing.
-    diameter = target.model.diameter
-    if apart(verdict.pose, memory.sure.camera_from_model, diameter) > _ELSEWHERE:
-        then = target.observe(memory.sure.observation.frame, verdict.pose)
-        pose = target.engine.refine(then, [verdict.pose], Effort.FINE)[0]
-        if target.can_see(pose) and apart(pose, memory.sure.camera_from_model, diameter) > _ELSEWHERE:
-            earlier = judge(gather_evidence(target.look, then, pose), [], diameter, target.settings)
-            yield Check("lead over what was there before", verdict.fit - earlier.fit, _AS_GOOD)
+    yield from (Check(name, values[name], plain + proof * (proven - plain)) for name, (plain, proven) in _LEAST.items())
+    sure = memory.sure
+    allowed = _SIZE_CHANGE + _SIZE_RATE * abs(evidence.observation.frame.time - sure.observation.frame.time) + proof
+    yield Check("size against its last", sure.camera_from_model[2, 3] / verdict.pose[2, 3], math.exp(-allowed))
+    if apart(verdict.pose, sure.camera_from_model, target.model.diameter) > _ELSEWHERE:
+        yield Check("novelty", _novelty(target, sure, verdict), 0.5)
+
+
+def _novelty(target: Target, sure: Evidence, verdict: Verdict) -> float:
+    """0 to 1. Whatever was already there while the object was in plain sight elsewhere is another thing."""
+    diameter, evidence = target.model.diameter, verdict.evidence
+    then = target.observe(sure.observation.frame, verdict.pose)
+    # The thing as it looks now is followed into the earlier frame, where the object's own pixels cannot vouch for it.
+    then = then.hiding(sure.visible_region)
+    look = target.look.branch()
+    look.latest = evidence.as_key_view
+    pose = BuiltinEngine(look, target.settings).refine(then, [verdict.pose], Effort.FOLLOW)[0]
+    if not target.can_see(pose):
+        return 1.0
+    earlier = gather_evidence(look, then, pose)
+    same_pattern = earlier.recent.share * earlier.visible_share * min(earlier.recent.weight / 15, 1)
+    same_fit = 1 - (verdict.fit - judge(earlier, [], diameter, target.settings).fit) / (2 * _AS_GOOD)
+    return 1 - min(max(0.75 * same_pattern, same_fit * min(2 * earlier.visible_share, 1), 0), 1)

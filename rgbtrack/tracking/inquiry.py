@@ -27,7 +27,8 @@ _ANCHOR_TURN, _ANCHOR_SHIFT, _ANCHOR_AGE = math.radians(5), 0.15, 0.33
 _OFF_CENTRE = 0.15
 """Diameters. A pose that ends further than this from its crop's middle is refined again in a new crop."""
 _SAME_PLACE = 0.4
-_BETTER_FIT = 0.05
+_BETTER_FIT, _FAR_BETTER_FIT, _CHALLENGES = 0.05, 0.3, 3
+"""A believed pose yields at once to a far better fit, but to a slightly better one only on the third frame in a row."""
 
 
 @dataclass
@@ -45,6 +46,7 @@ class Inquiry:
     best: Verdict = field(init=False)
     continuous: bool = True
     """Whether the best pose follows from the last, and was not found afresh."""
+    challenged: bool = False
     glance: bool = False
     """Whether the frame was so like the anchor that what is hidden was taken from there."""
 
@@ -62,7 +64,7 @@ class Inquiry:
         dips = (
             self.best.fit < self.memory.usual_fit - SLIGHT_DIP and self.best.confidence >= settings.candidate_confidence
         )
-        if dips and not self.glance and (twin := twin_pose(self.best.evidence)) is not None:
+        if (dips or self.memory.challenges) and not self.glance and (twin := twin_pose(self.best.evidence)) is not None:
             self._consider("twin", target.engine.refine(self.best.evidence.observation, [twin], Effort.FINE)[0])
         if recovery and self._settled():
             recovery.rest()
@@ -74,7 +76,7 @@ class Inquiry:
     def _steady(self, predicted: Pose) -> Verdict | None:
         """One fine solve, if predictions have been good and this one proves so too."""
         target, memory, anchor = self.target, self.memory, self.memory.anchor
-        if memory.miss > STEADY_MISS:
+        if memory.miss > STEADY_MISS or memory.challenges:
             return None
         observation = behind(target.observe(self.frame, predicted), target.model, predicted, self.neighbours)
         clear, pose = (
@@ -140,6 +142,9 @@ class Inquiry:
         verdict = self._vetted(self._judge(gather_evidence(target.look, observation, pose)), afresh)
         self.trials.append((source, verdict))
         convinces = verdict.confidence >= settings.confirm_confidence and verdict.fit > best.fit + _BETTER_FIT
+        if convinces and self.continuous and self.held and best.confidence >= settings.confirm_confidence:
+            self.challenged = True
+            convinces = verdict.fit > best.fit + _FAR_BETTER_FIT or self.memory.challenges + 1 >= _CHALLENGES
         if convinces if stands else verdict.confidence > best.confidence:
             self.best, self.continuous, self.glance = verdict, False, False
 

@@ -25,10 +25,13 @@ class Memory:
     last_pose: Pose
     last_time: float
     usual_outline: float
+    usual_exactness: float
     usual_fit: float = -math.inf
     anchor_fit: float = -math.inf
     miss: float = math.inf
     """Diameters by which the last prediction was off."""
+    challenges: int = 0
+    """Inquiries in a row on which another pose fitted a little better than the one that was held."""
 
     def take(self, verdict: Verdict, is_sure: bool) -> None:
         """Let the usual levels follow a held frame: quickly upwards, slowly downwards."""
@@ -37,6 +40,7 @@ class Memory:
         self.last_pose, self.last_time = verdict.pose, evidence.observation.frame.time
         self.usual_fit = _follow(self.usual_fit, verdict.fit, elapsed / _USUAL_FIT_MEMORY)
         if is_sure:
+            self.usual_exactness = _follow(self.usual_exactness, evidence.exactness, elapsed / _USUAL_OUTLINE_MEMORY)
             self.usual_outline = _follow(self.usual_outline, evidence.outline, elapsed / _USUAL_OUTLINE_MEMORY)
 
 

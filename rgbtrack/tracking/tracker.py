@@ -42,7 +42,7 @@ class Tracker:
         """Whether the last result was found afresh, so that the frames before it deserve `retrace`."""
 
         first = target.study(frame, camera_from_object, mask)
-        self._memory = Memory(first, first, first.camera_from_model, frame.time, first.outline)
+        self._memory = Memory(first, first, first.camera_from_model, frame.time, first.outline, first.exactness)
         self._restart(first)
         self.first_result = self._result(State.TRACKING, 1.0, first)
 
@@ -136,6 +136,7 @@ class Tracker:
             self._target.learn(verdict.evidence, as_key_view=verdict.fit > memory.usual_fit - 2 * SLIGHT_DIP)
             memory.sure = verdict.evidence
         memory.take(verdict, sure)
+        memory.challenges = memory.challenges + 1 if inquiry.challenged and not self.jumped else 0
         if self.jumped:  # a jump says nothing about speed
             self._restart(verdict.evidence)
             return
