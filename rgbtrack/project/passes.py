@@ -19,6 +19,10 @@ _CONVINCING_TURN = math.cos(math.radians(30))
 """A doubtful first pose that still fits after the view has changed this much was the right one."""
 _LONGEST_RETRACE = 300
 """Frames. It bounds the results that a pass keeps at hand."""
+_SAME_TRACK, _ELSEWHERE = 0.05, 2.0
+"""In `Target.gap`."""
+_GIVE_UP, _ELSEWHERE_HANDICAP = 0.6, 0.4
+"""In fit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,11 +76,23 @@ class Pass:
         back = -self.stretch.frames.step
         gap = list(takewhile(self._recent.__contains__, range(index + back, index + back * _LONGEST_RETRACE, back)))
         frames = walk(self._clip, range(index + back, index + back * (len(gap) + 1), back))
+        waiting, lead = [], 0.0
         for result in self._tracker.retrace(frames):
             old = self._recent[result.frame]
-            if old.state is State.TRACKING and not self._tracker.overrules(result, old):
-                return
-            yield from self._say(result, continuous=False)
+            waiting.append(result)
+            if old.state is State.TRACKING and old.pose is not None:
+                if result.state is not State.TRACKING or result.pose is None:
+                    return
+                # A pose that was held yields only as far back as the new track has fitted better on the whole.
+                distance = self._target.gap(result.pose, old.pose)
+                lead += result.fit - old.fit - _ELSEWHERE_HANDICAP * (distance > _ELSEWHERE)
+                if distance < _SAME_TRACK or lead < -_GIVE_UP:
+                    return
+                if lead < 0:
+                    continue
+            for better in waiting:
+                yield from self._say(better, continuous=False)
+            waiting, lead = [], 0.0
 
     def _say(self, result: Result, continuous: bool = False) -> Iterator[Update]:
         self._recent[result.frame] = result

@@ -47,6 +47,11 @@ class Model:
         """The detected symmetries, in the model's frame."""
         return detect_symmetry(self.shape)
 
+    @cached_property
+    def principal_axes(self) -> Floats:
+        """(3, 3): one in each row."""
+        return np.ascontiguousarray(np.linalg.eigh(np.cov(self.shape.sample_surface(4000)[0].T))[1].T)
+
     def depth(self, pose: Pose, focal: float, size: int) -> Floats:
         """The z-buffer of the simplified shape in a square crop."""
         return rasterise(self.shape, pose, square_pinhole(focal, size))[0]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from rgbtrack.appearance.evidence import Evidence, gather_evidence
 from rgbtrack.appearance.morphology import grow
@@ -17,6 +17,7 @@ from rgbtrack.tracking.judge import Verdict, judge
 from rgbtrack.tracking.memory import DEEP_DIP, SLIGHT_DIP, Memory
 from rgbtrack.tracking.neighbours import Neighbour, behind, is_taken
 from rgbtrack.tracking.recovery import Recovery
+from rgbtrack.tracking.rivals import settle_rivals
 from rgbtrack.tracking.target import Target
 from rgbtrack.tracking.twin import twin_pose
 
@@ -27,6 +28,7 @@ _ANCHOR_TURN, _ANCHOR_SHIFT, _ANCHOR_AGE = math.radians(5), 0.15, 0.33
 _OFF_CENTRE = 0.15
 """Diameters. A pose that ends further than this from its crop's middle is refined again in a new crop."""
 _SAME_PLACE = 0.4
+_UNCOVERED = 0.85
 _BETTER_FIT, _FAR_BETTER_FIT, _CHALLENGES = 0.05, 0.3, 3
 """A believed pose yields at once to a far better fit, but to a slightly better one only on the third frame in a row."""
 
@@ -72,6 +74,8 @@ class Inquiry:
             recovery.is_due(self.frame.time) or (self.held and self.best.confidence < settings.keep_confidence)
         ):
             self._search(predicted, mask_tracker, recovery)
+        if not (self.held and self.continuous) and self.best.confidence >= settings.confirm_confidence:
+            self.best = settle_rivals(target, self.memory, self.best, self._verdict_on)
 
     def _steady(self, predicted: Pose) -> Verdict | None:
         """One fine solve, if predictions have been good and this one proves so too."""
@@ -136,10 +140,11 @@ class Inquiry:
         target, settings, best = self.target, self.target.settings, self.best
         if not target.can_see(pose) or is_taken(target.model, pose, self.neighbours):
             return
-        observation = behind(target.observe(self.frame, pose), target.model, pose, self.neighbours)
         stands = best.confidence >= (settings.keep_confidence if self.held else settings.confirm_confidence)
-        afresh = not (self.held and stands) or apart(pose, best.pose, target.model.diameter) > _SAME_PLACE
-        verdict = self._vetted(self._judge(gather_evidence(target.look, observation, pose)), afresh)
+        # What is left of a partly hidden object can pass for the whole of it in another pose.
+        covered = best.evidence.visible_share < _UNCOVERED
+        afresh = not (self.held and stands) or covered or apart(pose, best.pose, target.model.diameter) > _SAME_PLACE
+        verdict = self._vetted(self._verdict_on(pose), afresh)
         self.trials.append((source, verdict))
         convinces = verdict.confidence >= settings.confirm_confidence and verdict.fit > best.fit + _BETTER_FIT
         if convinces and self.continuous and self.held and best.confidence >= settings.confirm_confidence:
@@ -147,6 +152,10 @@ class Inquiry:
             convinces = verdict.fit > best.fit + _FAR_BETTER_FIT or self.memory.challenges + 1 >= _CHALLENGES
         if convinces if stands else verdict.confidence > best.confidence:
             self.best, self.continuous, self.glance = verdict, False, False
+
+    def _verdict_on(self, pose: Pose) -> Verdict:
+        observation = behind(self.target.observe(self.frame, pose), self.target.model, pose, self.neighbours)
+        return self._judge(gather_evidence(self.target.look, observation, pose))
 
     def _judge(self, evidence: Evidence) -> Verdict:
         return judge(evidence, self.masks, self.target.model.diameter, self.target.settings)
@@ -159,8 +168,7 @@ class Inquiry:
             and verdict.confidence >= settings.confirm_confidence
             and (doubt := doubt_identity(self.target, self.memory, verdict))
         ):
-            share = min(max(doubt.value / doubt.threshold, 0), 0.99)
-            return replace(verdict, confidence=settings.keep_confidence * share**2, weakest=doubt)
+            return verdict.doubted(doubt, settings)
         return verdict
 
     def _settled(self) -> bool:

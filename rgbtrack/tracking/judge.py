@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rgbtrack.appearance.depth import compare_depth
 from rgbtrack.appearance.evidence import Evidence
@@ -36,6 +36,11 @@ class Verdict:
     def pose(self) -> Pose:
         """`camera_from_model`."""
         return self.evidence.camera_from_model
+
+    def doubted(self, failed: Check, settings: Settings) -> "Verdict":
+        """The same, at best a candidate, because of a further check."""
+        share = min(max(failed.value / failed.threshold, 0.5), 0.99)
+        return replace(self, confidence=settings.keep_confidence * share**2, weakest=failed)
 
 
 def judge(evidence: Evidence, masks: Sequence[Region], diameter: float, settings: Settings) -> Verdict:

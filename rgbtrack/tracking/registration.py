@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rgbtrack.appearance.evidence import gather_evidence
 from rgbtrack.appearance.mask_fit import MaskFit, fit_mask
 from rgbtrack.appearance.morphology import grow, shrink
 from rgbtrack.appearance.observation import Observation
@@ -34,6 +35,8 @@ would be answered by a wrong rotation that happens to fit inside it."""
 _RIVAL_ANGLE = math.radians(20)
 _LEAST_EXPLAINED = 0.45
 _LEAST_SHOWING = 0.4
+_CLEAR_EDGES, _CLEAR_GAIN = 0.5, 0.15
+"""In the exactness of `Evidence`."""
 
 
 class MissedIntervalError(RegistrationError):
@@ -136,7 +139,10 @@ def _candidates(target: Target, ranked: list[Scored]) -> tuple[Candidate, ...]:
 
 
 def _polish(target: Target, frame: Frame, mask: Region, pose: Pose) -> Pose:
-    """Move from the mask's border onto the picture's own edges, since masks are often a little too large."""
+    """Move from the mask's border onto the picture's own edges, since masks are often a little too large.
+
+    Where those edges are faint or cluttered, the mask knows better.
+    """
     if not target.can_see(pose):
         return pose
     observation = target.observe(frame, pose)
@@ -144,7 +150,12 @@ def _polish(target: Target, frame: Frame, mask: Region, pose: Pose) -> Pose:
     silhouette = target.model.depth(observation.crop.into(pose), observation.focal(0), observation.size(0)) > 0
     target.look.learn_colours(observation, shrink(marked, 2), ~marked)
     hidden = observation.crop.to_region(grow(shrink(silhouette & ~marked, 2), 6))
-    return target.engine.refine(observation.hiding(hidden), [pose], Effort.FINE)[0]
+    observation = observation.hiding(hidden)
+    polished = target.engine.refine(observation, [pose], Effort.FINE)[0]
+    if not target.can_see(polished):
+        return pose
+    before, after = (gather_evidence(target.look, observation, p, np.zeros_like(marked)) for p in (pose, polished))
+    return polished if after.exactness > max(before.exactness + _CLEAR_GAIN, _CLEAR_EDGES) else pose
 
 
 def _doubt(target: Target, observation: Observation, ranked: list[Scored]) -> Check | None:

@@ -63,6 +63,8 @@ class Result:
     packed_mask: bytes | None = None
     checks: tuple[Check, ...] = ()
     event: Event | None = None
+    fit: float = 0.0
+    """The judge's `fit`, by which a run chooses between two of its own results. It is not stored."""
 
     def doubted(self, settings: Settings) -> "Result":
         """The same pose as a mere candidate."""

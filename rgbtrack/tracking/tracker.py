@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from rgbtrack.appearance.evidence import Evidence
 from rgbtrack.arrays import Pose
@@ -12,7 +13,6 @@ from rgbtrack.geometry.region import Region
 from rgbtrack.plugins import load_plugin
 from rgbtrack.segment.fast import FastMaskTracker
 from rgbtrack.segment.seam import MaskTracker
-from rgbtrack.tracking.identity import apart
 from rgbtrack.tracking.inquiry import Inquiry
 from rgbtrack.tracking.memory import DEEP_DIP, SLIGHT_DIP, Memory
 from rgbtrack.tracking.motion_filter import MotionFilter
@@ -21,9 +21,6 @@ from rgbtrack.tracking.published_inquiry import PublishedInquiry
 from rgbtrack.tracking.recovery import Recovery
 from rgbtrack.tracking.results import Attempt, Check, Event, Result, State
 from rgbtrack.tracking.target import Target
-
-_SAME_TRACK, _SAME_PLACE = 0.05, 0.6
-"""Diameters."""
 
 
 class Tracker:
@@ -68,7 +65,7 @@ class Tracker:
             return Result(frame.index, state, best.confidence, checks=best.checks, event=event)
         if state is State.TRACKING:
             self._accept(inquiry, predicted)
-        return self._result(state, best.confidence, best.evidence, best.checks, event)
+        return self._result(state, best.confidence, best.evidence, checks=best.checks, event=event, fit=best.fit)
 
     def lose_sight(self) -> None:
         """Frames were skipped, so the next pose must be confirmed afresh."""
@@ -89,29 +86,16 @@ class Tracker:
             if result.state is not State.TRACKING:
                 return
 
-    def overrules(self, retraced: Result, held: Result) -> bool:
-        """Whether a retraced result is another pose of the same thing that was held on that frame, and no worse."""
-        if retraced.state is not State.TRACKING or retraced.pose is None or held.pose is None:
-            return False
-        model = self._target.model
-        same_thing = (
-            apart(retraced.pose @ model.object_from_model, held.pose @ model.object_from_model, model.diameter)
-            < _SAME_PLACE
-        )
-        better = retraced.confidence > held.confidence + (-0.05 if same_thing else 0.2)
-        return better and self._target.gap(retraced.pose, held.pose) > _SAME_TRACK
-
     def _result(
         self,
         state: State,
         confidence: float,
         evidence: Evidence,
-        checks: tuple[Check, ...] = (),
-        event: Event | None = None,
+        **more: Any,
     ) -> Result:
         pose, visible = evidence.camera_from_model @ self._target.model.model_from_object, evidence.visible_region
         index, packed = evidence.observation.frame.index, visible.pack() if visible else None
-        return Result(index, state, confidence, pose, evidence.visible_share, packed, checks, event)
+        return Result(index, state, confidence, pose, evidence.visible_share, packed, **more)
 
     def _event(self, state: State, inquiry: Inquiry, observed: Region | None) -> Event | None:
         if state is self._state:

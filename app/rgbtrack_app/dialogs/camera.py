@@ -1,5 +1,6 @@
 """Ways to a camera without a calibration file."""
 
+import json
 from functools import partial
 from pathlib import Path
 
@@ -40,7 +41,8 @@ def ask_camera(parent: QWidget, parts: Parts) -> None:
                 camera_from_fov(fov.value(), clip.width, clip.height), CameraSource.FIELD_OF_VIEW
             )
         elif not camera or (numbers.text(), distortion.text()) != before:
-            typed = parse_calibration(f"upright: 1\nK: [{numbers.text()}]\nD: [{distortion.text()}]", "What was typed")
+            tree = {"upright": 1, "K": numbers.text(), "D": distortion.text()}
+            typed = parse_calibration(json.dumps(tree), "What was typed")
             parts.importing.set_camera(fit_camera(typed, clip, "What was typed"), CameraSource.CALIBRATION)
 
     kind.currentIndexChanged.connect(show_fields)

@@ -1,0 +1,39 @@
+"""A nearly symmetric object fits almost as well when it is turned over, so a find is weighed against those poses."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from rgbtrack.arrays import Pose
+from rgbtrack.engine.seam import Effort
+from rgbtrack.geometry.transforms import make_pose, rotation_from_vector
+from rgbtrack.tracking.judge import Verdict
+from rgbtrack.tracking.memory import Memory
+from rgbtrack.tracking.results import Check
+from rgbtrack.tracking.target import Target
+
+_DIFFERENT, _NEAR_LAST = math.radians(25), math.radians(50)
+_TIE = 0.08
+"""In fit."""
+_PROVEN = 0.7
+
+
+def settle_rivals(target: Target, memory: Memory, found: Verdict, verdict_on: Callable[[Pose], Verdict]) -> Verdict:
+    """The best of a pose and its half turns. A tie goes to the one near the last held pose, or else stays in doubt."""
+    if found.proof > _PROVEN:
+        return found
+    verdicts, angle = [found], target.symmetry.angle
+    for axis in target.model.principal_axes:
+        turned = found.pose @ make_pose(rotation_from_vector(axis * np.pi))
+        if angle(turned, found.pose) > _DIFFERENT:
+            for effort in (Effort.ROUGH, Effort.FINE):
+                turned = target.engine.refine(found.evidence.observation, [turned], effort)[0]
+            if target.can_see(turned) and angle(turned, found.pose) > _DIFFERENT:
+                verdicts.append(verdict_on(target.symmetry.nearest(turned, memory.last_pose)))
+    verdicts.sort(key=lambda verdict: -verdict.fit)
+    tied = [verdict for verdict in verdicts if verdict.fit > verdicts[0].fit - _TIE]
+    nearest = min(tied, key=lambda verdict: angle(verdict.pose, memory.last_pose))
+    if len(tied) == 1 or angle(nearest.pose, memory.last_pose) < _NEAR_LAST:
+        return nearest
+    return tied[0].doubted(Check("lead over another pose", tied[0].fit - tied[1].fit, _TIE), target.settings)
