@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Integers = NDArray[np.integer[Any]]
+Floats = NDArray[Any]
+Integers = NDArray[Any]
+"""These two say what is meant. numpy's stubs cannot follow a precision through arithmetic."""
 
-Pose = NDArray[np.floating[Any]]
+Pose = NDArray[Any]
 """A 4×4 rigid transform, in metres."""
 
 Image = NDArray[np.uint8]

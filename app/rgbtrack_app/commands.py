@@ -324,7 +324,7 @@ class _Table:
                 "Track everything again",
                 "",
                 "",
-                lambda: workspace.edit(edits.retrack_all) and tracking.start(),
+                lambda: tracking.start() if workspace.edit(edits.retrack_all) else None,
                 any_seed,
             ),
             Command(

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Qt
 
 from rgbtrack.inputs.calibration import CAMERA_SUFFIXES
 from rgbtrack.inputs.images import IMAGE_SUFFIXES
@@ -17,7 +17,7 @@ class Dropping(QObject):
         super().__init__()
         self._parts = parts
         self._waiting: list[Path] = []
-        parts.workspace.worker.busy_changed.connect(self._take_waiting)
+        parts.workspace.worker.busy_changed.connect(self._take_waiting, Qt.ConnectionType.QueuedConnection)
         self._before: object = None
 
     def drop(self, paths: list[Path]) -> None:

@@ -16,8 +16,8 @@ STATE_COLOURS = {
     State.TRACKING: "#2b8ccc",
     State.RECOVERING: "#f0e442",
     State.LOST: "#d55e00",
-    State.ABSENT: "#3d3d3d",
-    State.PENDING: "#a0a0a0",
+    State.ABSENT: "#555555",
+    State.PENDING: "#b4b4b4",
 }
 """Blue, yellow and vermilion after Okabe and Ito, which colour-blind people can tell apart."""
 

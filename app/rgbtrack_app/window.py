@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QEvent, QObject, QSettings, Qt
+from PySide6.QtCore import QByteArray, QEvent, QObject, QSettings, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 
@@ -96,6 +96,7 @@ class MainWindow(QMainWindow):
             dock.setVisible(is_open)
         if is_open and isinstance(self._layout, QByteArray):
             self.restoreState(self._layout)
+            QTimer.singleShot(0, self, self.docks["Registration"].raise_)
             self.parts.viewer.canvas.setFocus()
 
     def _retitle(self) -> None:

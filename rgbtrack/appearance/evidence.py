@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from rgbtrack.appearance.key_view import KeyView
-from rgbtrack.appearance.lines import Crossings, find_crossings
+from rgbtrack.appearance.lines import CHANCE_EDGE, Crossings, find_crossings
 from rgbtrack.appearance.look import Look
 from rgbtrack.appearance.morphology import grow, shrink
 from rgbtrack.appearance.observation import Observation
 from rgbtrack.appearance.occlusion import Comparison, find_foreign, find_hidden
-from rgbtrack.appearance.patches import Patches, find_patches
+from rgbtrack.appearance.patches import find_patches
 from rgbtrack.arrays import Floats, Mask, Pose
 from rgbtrack.compiled import kernel
 from rgbtrack.geometry.region import Region
@@ -69,23 +69,31 @@ class Evidence:
         return self.observation.crop.to_region(self.visible)
 
     @cached_property
+    def avoided(self) -> Mask:
+        """What is hidden, with a margin."""
+        return grow(self.hidden, 2)
+
+    @cached_property
     def as_key_view(self) -> KeyView:
         """The visible part of the object, to be remembered."""
         crop = self.observation.crop
-        depth = self.depth * shrink(self.visible & ~grow(self.hidden, 2), 1)
+        depth = self.depth * shrink(self.visible & ~self.avoided, 1)
         return KeyView(
             crop.into(self.camera_from_model), crop.focal, self.observation.pictures, depth, self.visible_share
         )
 
 
 def gather_evidence(
-    look: Look, observation: Observation, camera_from_model: Pose, hidden: Mask | None = None
+    look: Look, observation: Observation, camera_from_model: Pose, hidden: Mask | None = None, glance: bool = False
 ) -> Evidence:
-    """Compare the outline and every known appearance with the frame. What is `hidden` is worked out unless it is given."""
+    """Compare the outline and every known appearance with the frame. What is `hidden` is worked out unless it is given.
+
+    A `glance` takes the silhouette from a nearby sketch, and leaves out the last frame's looks.
+    """
     focal, picture, usable = observation.focal(0), observation.pictures[0], observation.usable[0]
     pose = observation.crop.into(camera_from_model)
-    sketch = look.sketch(observation, 0, pose, exact=hidden is None)
-    depth = sketch.depth if hidden is None else look.model.depth(pose, focal, observation.size(0))
+    sketch = look.sketch(observation, 0, pose, exact=not glance)
+    depth = sketch.depth_at(pose, focal) if glance else sketch.depth
     silhouette, foreground = depth > 0, look.foreground(observation)[0]
 
     def compare(view: KeyView | None) -> Comparison | None:
@@ -95,7 +103,7 @@ def gather_evidence(
         return Comparison(expected, known, find_patches(templates, pose, focal, picture, usable))
 
     key_view = look.key_view(pose)
-    by_key, by_recent = compare(key_view), compare(look.recent_view(pose))
+    by_key, by_recent = compare(key_view), compare(None if glance else look.recent_view(pose))
     by_file = compare(look.file_view(pose) if look.trusts_file else None)
     crossings = find_crossings(sketch.edges, pose, focal, picture, foreground, usable, _REACH)
 
@@ -124,11 +132,11 @@ def gather_evidence(
         visible,
         hidden,
         foreign,
-        np.count_nonzero(visible) / max(np.count_nonzero(silhouette), 1),
+        np.count_nonzero(visible) / (np.count_nonzero(silhouette) or 1),
         *_tally_edges(crossings.rows, sketch.edges.outer, hidden, silhouette, usable, foreground),
-        key_view=_agreement(by_key and by_key.patches, visible, firmness),
-        file=_agreement(by_file and by_file.patches, visible, look.file_agreement),
-        recent=_agreement(by_recent and by_recent.patches, visible, 0.0),
+        key_view=_agreement(by_key, visible, firmness),
+        file=_agreement(by_file, visible, look.file_agreement),
+        recent=_agreement(by_recent, visible, 0.0),
     )
 
 
@@ -138,9 +146,10 @@ def _rim(crossings: Crossings, outer: Mask) -> tuple[Floats, Floats]:
     return np.rint(rows[:, :2] - 2 * rows[:, 2:4]).astype(int), rows[:, 5]
 
 
-def _agreement(patches: Patches | None, visible: Mask, firmness: float) -> Agreement:
-    if patches is None:
+def _agreement(comparison: Comparison | None, visible: Mask, firmness: float) -> Agreement:
+    if comparison is None:
         return Agreement()
+    patches = comparison.patches
     return Agreement(*_tally_patches(patches.pixels, patches.qualities, patches.weights, visible), firmness)
 
 
@@ -159,18 +168,19 @@ def _tally_edges(
 ) -> tuple[float, float, float, float]:
     """The outline's support, the exactness, the share of the outline that is seen, and the spill."""
     last = len(hidden) - 2
-    support = exact = spilt = seen = outers = inner = 0.0
+    support = exact = spilt = seen = outers = inner = inner_exact = 0.0
     for n in range(len(rows)):
         x, y, nx, ny = rows[n, 0] + 0.5, rows[n, 1] + 0.5, rows[n, 2], rows[n, 3]
         outers += outer[n]
         if rows[n, 4] == 0 or hidden[int(y - 2 * ny), int(x - 2 * nx)]:
             continue
-        exact += rows[n, 6] * (1 if outer[n] else 0.5)
         if not outer[n]:
-            inner += 0.5
+            inner, inner_exact = inner + 1, inner_exact + rows[n, 6] - CHANCE_EDGE
             continue
-        seen, support = seen + 1, support + rows[n, 5]
+        seen, support, exact = seen + 1, support + rows[n, 5], exact + rows[n, 6]
         i, j = min(max(int(y + 5 * ny), 1), last), min(max(int(x + 5 * nx), 1), last)
         if rows[n, 5] < 0.5 and usable[i, j] and not silhouette[i, j]:
             spilt += foreground[i - 1, j] + foreground[i + 1, j] + foreground[i, j - 1] + foreground[i, j + 1] > 3
-    return support / max(seen, 1), exact / max(seen + inner, 1), seen / max(outers, 1), spilt / max(seen, 1)
+    # Flat light hides inner edges, so they count for a pose and never against it.
+    exactness = exact / max(seen, 1) + 0.5 * max(inner_exact, 0.0) / max(seen + inner, 1)
+    return support / max(seen, 1), exactness, seen / max(outers, 1), spilt / max(seen, 1)

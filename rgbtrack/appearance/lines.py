@@ -17,6 +17,8 @@ _HALF_EDGE = 14.0
 _EDGE_ALONE = 0.25
 """What an edge is worth when the colours on its two sides say nothing."""
 _CLEAR_EDGE = 0.4
+CHANCE_EDGE = 0.25
+"""How exactly a line finds an edge where the surface merely has a pattern."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,11 +31,11 @@ def fit_mask(silhouette: Mask, mask: Mask, inside: Mask) -> MaskFit:
     """Compare two masks of one crop. `inside` is the part of it that lies in the frame."""
     border = mask & ~shrink(mask, 1) & shrink(inside, 2)
     outline = silhouette & ~shrink(silhouette, 1)
-    area = max(np.count_nonzero(mask), 1)
+    area = int(np.count_nonzero(mask)) or 1
     distances = cv2.distanceTransform((~outline).view(np.uint8), cv2.DIST_L2, 3)[border]
     tolerance = max(0.025 * np.sqrt(area), 1.2)
     return MaskFit(
         float((1 / (1 + (distances / tolerance) ** 2)).sum() / max(len(distances), 1)),
-        np.count_nonzero(mask & ~grow(silhouette, 1)) / area,
-        np.count_nonzero(silhouette & inside & ~mask) / max(np.count_nonzero(silhouette), 1),
+        int(np.count_nonzero(mask & ~grow(silhouette, 1))) / area,
+        float(np.count_nonzero(silhouette & inside & ~mask) / (np.count_nonzero(silhouette) or 1)),
     )

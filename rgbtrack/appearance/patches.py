@@ -229,5 +229,5 @@ def _compare(
         )
         squares, colour = squares + value * value, colour + value * work[1, i]
         across, down = across + value * work[2, i], down + value * work[3, i]
-    found = max(squares - (red * red + green * green + blue * blue) / pixels, 0.0) + 3 * pixels
-    return colour / math.sqrt(energy * found), math.sqrt(energy / found), float(across), float(down)
+    found = max(float(squares - (red * red + green * green + blue * blue) / pixels), 0.0) + 3 * pixels
+    return float(colour) / math.sqrt(energy * found), math.sqrt(energy / found), float(across), float(down)

@@ -1,8 +1,6 @@
 """One number for how well a pose explains a frame. It has no ceiling, but is comparable between frames and masks."""
 
-import numpy as np
-
-from rgbtrack.appearance.lines import find_crossings
+from rgbtrack.appearance.lines import CHANCE_EDGE, find_crossings
 from rgbtrack.appearance.look import Look
 from rgbtrack.appearance.mask_fit import fit_mask
 from rgbtrack.appearance.morphology import shrink
@@ -34,8 +32,8 @@ def score_pose(look: Look, observation: Observation, crop_from_model: Pose, roug
             return score
     else:
         rows = find_crossings(sketch.edges, pose, focal, picture, look.foreground(observation)[_LEVEL], usable, 4).rows
-        weights = np.where(sketch.edges.outer, 1, 0.3)
-        score = weights @ rows[:, 6] / (weights.sum() + 5)
+        outer, inner = rows[sketch.edges.outer, 6], rows[~sketch.edges.outer, 6]
+        score = outer.sum() / (len(outer) + 5) + 0.5 * max((inner - CHANCE_EDGE).sum(), 0) / (len(rows) + 5)
     agreements = [0.0]
     for view in look.lasting_views(pose):
         patches = find_patches(sketch.redrawn(view)[2], pose, focal, picture, usable)

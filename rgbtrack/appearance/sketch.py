@@ -3,6 +3,9 @@
 import math
 from functools import cached_property
 
+import cv2
+import numpy as np
+
 from rgbtrack.appearance.key_view import KeyView
 from rgbtrack.appearance.observation import Observation
 from rgbtrack.appearance.patches import Templates, cut_templates
@@ -32,6 +35,16 @@ class Sketch:
     def serves(self, crop_from_model: Pose, focal: float) -> bool:
         """Whether the model looks nearly the same at another pose, in another crop."""
         return _change(self.pose, self.focal, crop_from_model, focal) < _REUSE[self.level]
+
+    def depth_at(self, crop_from_model: Pose, focal: float) -> Floats:
+        """The z-buffer, slid by whole pixels to where another pose that it serves has its centre."""
+        (x, y, z), (x0, y0, z0), size = crop_from_model[:3, 3].tolist(), self.pose[:3, 3].tolist(), len(self.depth)
+        right, down = round(focal * x / z - self.focal * x0 / z0), round(focal * y / z - self.focal * y0 / z0)
+        if right == down == 0:
+            return self.depth
+        return cv2.warpAffine(
+            self.depth, np.array([[1.0, 0, right], [0, 1, down]]), (size, size), flags=cv2.INTER_NEAREST
+        )
 
     @cached_property
     def edges(self) -> EdgePoints:

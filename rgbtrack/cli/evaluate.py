@@ -33,7 +33,7 @@ def evaluate(
     plot: Annotated[Path | None, typer.Option(help="Draw the errors over time into this .png, .svg or .pdf.")] = None,
 ) -> None:
     """Compare poses with a reference, and print the figures as JSON."""
-    from rgbtrack.evaluation.errors import ErrorMeter
+    from rgbtrack.evaluation.errors import ErrorMeter, PoseErrors
     from rgbtrack.evaluation.recalls import summarise
     from rgbtrack.evaluation.trajectories import read_poses
     from rgbtrack.export.output import check_output
@@ -70,7 +70,7 @@ def evaluate(
         if symmetry and not model.is_patterned
         else Symmetry()
     )
-    meter, errors = ErrorMeter(surface, replace(lens, distortion=()), group), {}
+    meter, errors = ErrorMeter(surface, replace(lens, distortion=()), group), dict[int, PoseErrors | None]()
     with progress_bar("Comparing") as report:
         for frame in frames:
             report(len(errors), len(frames))

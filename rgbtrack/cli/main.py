@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
@@ -39,7 +40,7 @@ def _open(path: Annotated[Path | None, typer.Argument(metavar="[PROJECT | VIDEO]
     raise typer.Exit(load_plugin("windows", "qt")(path))
 
 
-_COMMANDS = {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "open": _open,
     "demo": track.demo,
     "track": track.track,

@@ -83,7 +83,7 @@ def track(
         raise InputError(f"Give one clip, or only projects; {inputs[0]} and {inputs[1]} were both given.")
     if output is None:
         raise InputError("Say where the result goes with -o: a .csv file, or a .rgbtrack project.")
-    values = locals() | {"video": inputs[0], "click": click or [], "exclude": exclude or []}
+    values: dict[str, Any] = locals() | {"video": inputs[0], "click": click or [], "exclude": exclude or []}
     values["overrides"] = {key: values[key] for key in given & set(Settings.model_fields)}
     request = Request(**{key: values[key] for key in Request.__dataclass_fields__})
     check_track_output(output, request.inputs)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from rgbtrack.arrays import Image
+from rgbtrack.arrays import Floats, Image
 from rgbtrack.geometry.mesh import Mesh
 
 _PROFILE = np.array([(-0.04, 0.07), (0.04, 0.07), (0.04, -0.04), (0.015, -0.07), (-0.04, -0.07)])
@@ -30,7 +30,7 @@ def carton() -> Mesh:
         corners = np.array([front[a], back[a], back[b], front[b]])
         square = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
         polygons.append((corners, square if a != 4 else 1 - square))
-    vertices, faces, uv = [], [], []
+    vertices, faces, uv = list[Floats](), list[Floats](), list[Floats]()
     for panel, (corners, places) in enumerate(polygons):
         first = len(vertices)
         fan = np.array([(first, first + k - 1, first + k) for k in range(2, len(corners))])

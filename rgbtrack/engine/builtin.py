@@ -49,7 +49,8 @@ class BuiltinEngine:
     def _refine(self, observation: Observation, pose: Pose, effort: Effort) -> Pose:
         look, model = self._look, self._model
         foreground = observation.masks or look.foreground(observation)
-        recent = look.recent_view(pose) if effort in (Effort.FOLLOW, Effort.STEADY) else None
+        moving = effort is Effort.FOLLOW or (effort is Effort.STEADY and look.key_view(pose) is None)
+        recent = look.recent_view(pose) if moving else None
         if recent and effort is Effort.FOLLOW:
             pose = slide(look.sketch(observation, 2, pose, exact=True), observation, recent)
         for step, level in enumerate(_LEVELS[effort]):

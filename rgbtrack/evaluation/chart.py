@@ -17,7 +17,7 @@ def draw_errors(errors: Mapping[int, PoseErrors | None], path: Path) -> None:
     """Write a PNG, SVG or PDF. Frames that have a reference and no confirmed pose are shaded."""
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"{path} must end in .png, .svg or .pdf.")
-    frames = np.arange(min(errors), max(errors) + 1)
+    frames = range(min(errors), max(errors) + 1)
     missed = np.array([frame in errors and errors[frame] is None for frame in frames])
     figure = Figure((9, 6), layout="constrained")
     for axes, (label, field, factor) in zip(figure.subplots(len(_CURVES), sharex=True), _CURVES, strict=True):

@@ -1,6 +1,7 @@
 """Sums up a whole trajectory's errors. A frame that has a reference and no confirmed pose is a miss."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import SupportsFloat
 
 import numpy as np
 
@@ -19,8 +20,8 @@ def summarise(
     """The figures that docs/evaluation.md defines, from each reference frame's errors and time."""
     found = [entry for entry in errors.values() if entry]
 
-    def recall(values: list[float]) -> float:
-        return float(np.sum(values) / len(errors))
+    def recall(values: Sequence[SupportsFloat]) -> float:
+        return sum(map(float, values)) / len(errors)
 
     def mean(values: list[float]) -> float | None:
         return float(np.mean(values)) if values else None

@@ -20,6 +20,8 @@ CROP_SIZE = 192
 OBJECT_SIZE = 128
 """Pixels that the object's diameter spans in a crop."""
 
+_REGION_BLOCKS = 96
+
 _WIDEST_TANGENT = 1.7
 """Of half the field of view. A pinhole picture stretches without bound past this."""
 
@@ -92,7 +94,7 @@ class Crop:
     def to_region(self, mask: Mask) -> Region | None:
         """A mask of this crop as a region of the real picture."""
         x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
-        window = self._window_of(x - 1, y - 1, x + width, y + height, OBJECT_SIZE) if width else None
+        window = self._window_of(x - 1, y - 1, x + width, y + height, _REGION_BLOCKS) if width else None
         if window is None:
             return None
         grid = self.camera.window(window.left, window.top, window.width, window.height, window.step)

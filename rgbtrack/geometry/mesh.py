@@ -59,7 +59,7 @@ class Mesh:
         corners = self.faces[self.sample_surface(2000)[1]]
         weights = np.random.default_rng(0).dirichlet(np.ones(3), len(corners))[..., None]
         if self.uv is not None:
-            samples = self._texels((self.uv[corners] * weights).sum(axis=1))
+            samples: Floats = self._texels((self.uv[corners] * weights).sum(axis=1))
         else:
             samples = np.zeros((1, 3)) if self.colours is None else (self.colours[corners] * weights).sum(axis=1)
         return bool(samples.std(axis=0).max() > 4)

@@ -93,7 +93,7 @@ class Region:
 
     def overlap(self, other: "Region") -> float:
         """Intersection over union."""
-        shared = np.count_nonzero(self.blocks & other.on(self.window)) * self.window.step**2
+        shared = int(np.count_nonzero(self.blocks & other.on(self.window))) * self.window.step**2
         return shared / max(self.area + other.area - shared, 1)
 
     def to_mask(self, width: int, height: int) -> Mask:

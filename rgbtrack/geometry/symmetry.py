@@ -33,8 +33,8 @@ class Symmetry:
         if self.spherical:
             return "spherical"
         if self.axis is not None:
-            return "round, with like ends" if len(self.rotations) > 1 else "round"
-        return f"{len(self.rotations)} equivalent poses" if len(self.rotations) > 1 else "none"
+            return "round, like ends" if len(self.rotations) > 1 else "round"
+        return f"{len(self.rotations)} like poses" if len(self.rotations) > 1 else "none"
 
     def equivalents(self, pose: Pose, steps: int = 24) -> list[Pose]:
         """Poses with the same shape as `pose`, itself first; `steps` of them around a continuous axis."""

@@ -9,7 +9,7 @@ import PIL.ExifTags
 import PIL.Image
 import PIL.ImageOps
 
-from rgbtrack.arrays import Image
+from rgbtrack.arrays import Floats, Image
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.inputs.clip import check_frame_count, check_image_size
@@ -70,7 +70,7 @@ class ImageSequence:
         with PIL.Image.open(self.files[0], formats=_FORMATS) as first:
             self.quarter_turns = _TURNS_OF_ORIENTATION.get(first.getexif().get(PIL.ExifTags.Base.Orientation, 1), 0)
         self._stems_differ = len({file.stem for file in self.files}) == len(self.files)
-        self.times = np.arange(len(self.files)) / fps
+        self.times: Floats = np.arange(len(self.files)) / fps
 
     def name(self, index: int) -> str:
         """The image's own name."""

@@ -8,7 +8,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from rgbtrack.arrays import Image
+from rgbtrack.arrays import Floats, Image
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.inputs.clip import check_frame_count, check_image_size
@@ -77,7 +77,7 @@ class VideoFile:
         self._counted = reordered or None in shown or stream.time_base is None
         stamps = np.unique([stamp for stamp in shown if stamp is not None])
         if self._counted:
-            self.times = np.arange(len(shown)) / float(stream.guessed_rate or 30)
+            self.times: Floats = np.arange(len(shown)) / float(stream.guessed_rate or 30)
         else:
             self.times = (stamps - stamps[:1]) * float(stream.time_base or 0)
         self._index_of = {int(stamp): index for index, stamp in enumerate(stamps)}

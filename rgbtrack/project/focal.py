@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import count
 
 from rgbtrack.arrays import Pose
 from rgbtrack.errors import RegistrationError
@@ -34,16 +35,10 @@ def estimate_camera(
     clip = clip_of(document)
     camera, start = camera_from_fov(_FIRST_GUESS, clip.width, clip.height), read_frame(clip, index)
     frames = max(range(index + 1, len(clip.times)), range(index - 1, -1, -1), key=len)[:_FRAMES]
-    for round in range(_ROUNDS):
+    steps = count()
+    for _ in range(_ROUNDS):
         target = target_of(document.but(camera=camera), document.object(id))
-        views = _views(
-            target,
-            start,
-            mask,
-            frames,
-            document,
-            lambda done, round=round: report(round * len(frames) + done, _ROUNDS * len(frames)),
-        )  # type: ignore[misc]
+        views = _views(target, start, mask, frames, document, lambda: report(next(steps), _ROUNDS * len(frames)))
         factor, spread = focal_factor(target, views)
         camera = with_focal(camera, factor)
         if abs(math.log(factor)) < _SETTLED:
@@ -57,15 +52,15 @@ def estimate_camera(
 
 
 def _views(
-    target: Target, start: Frame, mask: Region, frames: range, document: Document, report: Callable[[int], None]
+    target: Target, start: Frame, mask: Region, frames: range, document: Document, report: Callable[[], None]
 ) -> list[tuple[Frame, Pose]]:
     """Confidently tracked frames, evenly spread, each with its `camera_from_model`."""
     model = target.model
     low, high = (distance * model.diameter for distance in _ANY_DISTANCE)
     pose = register(target, start, mask, (low, high)).candidates[0].pose
     tracker, views = Tracker(target, start, pose, mask), [(start, pose @ model.object_from_model)]
-    for done, frame in enumerate(walk(clip_of(document), frames)):
-        report(done)
+    for frame in walk(clip_of(document), frames):
+        report()
         result = tracker.step(frame)
         sure = result.state is State.TRACKING and result.confidence >= document.settings.confirm_confidence
         if sure and result.pose is not None and abs(frame.index - views[-1][0].index) >= len(frames) / _VIEWS:

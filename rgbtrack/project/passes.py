@@ -52,7 +52,7 @@ class Pass:
             self._tracker.lose_sight()
         self._join = Join(stretch, track, target) if stretch.two_sided and stretch.frames.step < 0 else None
         self._recent: dict[int, Result] = {}
-        self._doubt = start.doubt
+        self._doubt = None if track.state(start.frame) is State.TRACKING else start.doubt
         self._held_back = [self._tracker.first_result]
 
     def step(self, index: int, frame: Frame | None, neighbours: Sequence[Neighbour]) -> Iterator[Update]:
@@ -111,7 +111,7 @@ class Pass:
     def _convinces(self, result: Result) -> bool:
         assert result.pose is not None
         to_model = self._target.model.object_from_model
-        turned = view_direction(result.pose @ to_model) @ view_direction(self.stretch.start.pose @ to_model)
+        turned = float(view_direction(result.pose @ to_model) @ view_direction(self.stretch.start.pose @ to_model))
         unbroken = abs(result.frame - self.stretch.start.frame) == len(self._held_back) - 1
         return unbroken and turned < _CONVINCING_TURN and result.confidence >= self._target.settings.confirm_confidence
 

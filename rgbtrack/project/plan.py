@@ -82,11 +82,14 @@ def plan_stretches(track: Track, sure_confidence: float, mask_on: MaskOnFrame) -
         first, last = int(frames[0]), int(frames[-1])
         before, after = starts[starts < first], starts[starts > last]
         untracked = frames[pending[frames]].tolist()
+        # What follows from a doubtful seed can be confirmed only by one unbroken pass from that seed.
         if len(before) and untracked:
             start = int(starts[starts < untracked[0]][-1])
-            yield stretch(range(untracked[0], untracked[-1] + 1), start, bool(len(after)))
+            begin = untracked[0] if held[start] else start + 1
+            yield stretch(range(begin, untracked[-1] + 1), start, bool(len(after)))
         if len(after):
-            yield stretch(range(last, first - 1, -1), int(after[0]), bool(len(before)))
+            start = int(after[0])
+            yield stretch(range(last if held[start] else start - 1, first - 1, -1), start, bool(len(before)))
 
 
 def _nearest(frames: Integers, frame: int) -> Integers:

@@ -35,6 +35,7 @@ class Project:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self.document: Document
         self.revision = 0
         """Changes with every edit and plan. Results of an older revision are dropped."""
         self.tracks: dict[int, Track] = {}
@@ -94,9 +95,12 @@ class Project:
                 camera and (camera.width, camera.height) != (clip.width, clip.height)
             ):
                 raise ProjectError(f"{path} is another clip: its size or its number of frames differs.")
-        self._change(
-            lambda: [self._store.rewrite(e.step, edits.relink(e.document, old, new)) for e in self._store.entries()]
-        )
+
+        def rewrite_history() -> None:
+            for entry in self._store.entries():
+                self._store.rewrite(entry.step, edits.relink(entry.document, old, new))
+
+        self._change(rewrite_history)
 
     def edit(
         self,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rgbtrack.appearance.evidence import gather_evidence
 from rgbtrack.arrays import Pose
 from rgbtrack.engine.seam import Effort
 from rgbtrack.errors import InputError, RegistrationError
@@ -56,10 +57,20 @@ def seed_from_masks(
 def seed_from_pose(document: Document, id: int, frame: Frame, camera_from_object: Pose) -> Seed:
     """A pose from a file as it is. It is doubted if the picture does not bear it out."""
     target = target_of(document, document.object(id))
-    in_front = target.can_see(camera_from_object @ target.model.object_from_model)
-    if not in_front or (visible := (evidence := target.study(frame, camera_from_object, None)).visible_region) is None:
+    pose = camera_from_object @ target.model.object_from_model
+    evidence = (
+        gather_evidence(target.look, observation := target.observe(frame, pose), pose) if target.can_see(pose) else None
+    )
+    if evidence is None or evidence.visible_region is None:
         raise InputError("That pose puts the object outside the picture. It must be camera_from_object, in metres.")
-    verdict = judge(evidence, [visible], target.model.diameter, document.settings)
+    # Only colours are learned. A view of this very frame would confirm any pose.
+    target.look.learn_colours(observation, evidence.visible, ~evidence.silhouette)
+    verdict = judge(
+        gather_evidence(target.look, observation, pose),
+        [evidence.visible_region],
+        target.model.diameter,
+        document.settings,
+    )
     threshold = document.settings.keep_confidence
     doubt = Check("confidence", verdict.confidence, threshold) if verdict.confidence < threshold else None
     return Seed.of(camera_from_object, None, verdict.confidence, doubt)

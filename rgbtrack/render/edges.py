@@ -45,6 +45,7 @@ class EdgeTable:
         sizes = np.linalg.norm(left, axis=1) * np.linalg.norm(right, axis=1)
         long_enough = np.linalg.norm(b - a, axis=1) > _SHORTEST_CREASE * mesh.diameter
         self._creases = ((left * right).sum(axis=1) < _CREASE_COSINE * sizes) & long_enough & (count > 1)
+        self.has_creases = bool(np.linalg.norm(b - a, axis=1)[self._creases].sum() > 2 * mesh.diameter)
 
     def sample(self, pose: Pose, focal: float, depth: Floats, spacing: float) -> EdgePoints:
         """A point every `spacing` pixels along the edges that show in `depth`, a square crop's z-buffer at `pose`."""

@@ -95,7 +95,7 @@ def draw_pose(model: Model, camera: Camera, camera_from_object: Pose, colour: Co
 
 def draw_region(region: Region, colour: Colour, opacity: float = 0.45) -> Layer:
     """A mask as a tint."""
-    return Layer(region.window, region.blocks[..., None] * np.array([*colour, 255 * opacity], np.uint8))
+    return Layer(region.window, region.blocks[..., None].view(np.uint8) * np.array([*colour, 255 * opacity], np.uint8))
 
 
 def burn_in(image: Image, shapes: list[Shape]) -> Image:

@@ -64,6 +64,6 @@ def precompute_views(mesh: Mesh) -> Views:
         signed = np.clip(signed - np.sign(signed) / 2, -64, 64)
         cells = cv2.resize(signed, (CANVAS, CANVAS), interpolation=cv2.INTER_AREA) / 2
         distances.append(np.clip(np.round(cells * STEPS_PER_CELL), -127, 127).ravel())
-        areas.append(max(np.count_nonzero(silhouette), 1) * scale**2)
+        areas.append((np.count_nonzero(silhouette) or 1) * scale**2)
         origins.append((pinhole.cx - centroid) * scale)
     return Views(rotations, np.ascontiguousarray(np.transpose(distances), np.int8), np.array(areas), np.array(origins))

@@ -22,6 +22,8 @@ _SMALLEST_FLOW = 16
 """Blocks a side that the flow needs."""
 _CHANGE = 30.0
 """Grey levels by which a carried pixel may change and still half count as the same thing."""
+_STILL = 7.0
+"""Grey levels, root mean square, within which nothing has moved by a block."""
 _PROPOSALS = 3
 
 
@@ -61,7 +63,8 @@ class FastMaskTracker:
         anchor = self._anchor
         picture = np.ascontiguousarray(anchor.window.cut(frame.image))
         flow = np.zeros((*anchor.mask.shape, 2), np.float32)
-        if (side := min(anchor.mask.shape)) >= _SMALLEST_FLOW:
+        still = cv2.norm(picture, anchor.picture, cv2.NORM_L2SQR) < _STILL**2 * picture.size
+        if not still and (side := min(anchor.mask.shape)) >= _SMALLEST_FLOW:
             self._flow.setFinestScale(1 if side >= 2 * _SMALLEST_FLOW else 0)
             flow = self._flow.calc(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), anchor.grey, None)
         layers = _carry(anchor.picture, anchor.mask, picture, flow, self._colours.probability(colour_bins(picture)))
@@ -100,9 +103,9 @@ def _carry(before: Image, mask: Mask, picture: Image, flow: Floats, probability:
                 min(max(int(y + flow[y, x, 1] + 0.5), 0), height - 1),
                 min(max(int(x + flow[y, x, 0] + 0.5), 0), width - 1),
             )
-            change = 0.0
+            change = np.float32(0)
             for k in range(3):
-                change += abs(np.float32(picture[y, x, k]) - np.float32(before[i, j, k])) / (3 * _CHANGE)
+                change += abs(np.float32(picture[y, x, k]) - np.float32(before[i, j, k])) / np.float32(3 * _CHANGE)
             layers[y, x, 0], layers[y, x, 1], layers[y, x, 2] = mask[i, j], change, probability[y, x]
     return layers
 

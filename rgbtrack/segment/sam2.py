@@ -20,8 +20,6 @@ _SMALL_OBJECT = 0.15
 """Of the picture's longer side. A smaller object is looked at again in a closer crop."""
 _CLOSE_UP = 4.0
 """The crop's side, in object sizes."""
-_PLAUSIBLE = 0.5
-"""Of the best candidate's predicted IoU."""
 _BACKGROUND = 0.6
 """A candidate that covers this much of the picture is its background."""
 _SPECK = 0.05
@@ -88,7 +86,7 @@ class Segmenter:
         self._embeddings = {self._whole: self._embed(self._whole)}
 
     def candidates(self, prompt: Prompt) -> list[Region]:
-        """Distinct masks. SAM2's own favourite is often a part of the object, so the largest plausible one leads."""
+        """Distinct masks. SAM2's own favourite is often a part of the object, so without a box the largest leads."""
         size = (self._whole.width, self._whole.height)
         prompt.check(*size)
         if not prompt.include and not prompt.box:
@@ -123,20 +121,23 @@ class Segmenter:
                 "input_points": pixels[None, None, : len(labels)],
                 "input_labels": torch.tensor([[labels]], device=device),
             }
-        with torch.inference_mode():
-            output = self._model(image_embeddings=self._embeddings[window], **inputs)
-        scores = output.iou_scores[0, 0].tolist()
-        scored = [
-            (score, region_from_logits(logits, window))
-            for score, logits in zip(scores, output.pred_masks[0, 0], strict=True)
-        ]
+        scored = []
+        # Given several points, SAM2's single answer is often better than any of its three.
+        for several in (True, False)[: 1 + (len(labels) > 1)]:
+            with torch.inference_mode():
+                output = self._model(image_embeddings=self._embeddings[window], multimask_output=several, **inputs)
+            regions = [region_from_logits(logits, window) for logits in output.pred_masks[0, 0]]
+            scored += [
+                (score, region)
+                for score, region in zip(output.iou_scores[0, 0].tolist(), regions, strict=True)
+                if region
+            ]
 
         def merit(score: float, region: Region) -> tuple[bool, float]:
-            plausible = score >= _PLAUSIBLE * max(scores) and region.area < _BACKGROUND * window.width * window.height
-            return plausible, region.area if len(labels) == 1 and not prompt.box else score
+            return region.area < _BACKGROUND * window.width * window.height, score if prompt.box else region.area
 
         distinct: list[Region] = []
-        for _, region in sorted(((s, r) for s, r in scored if r), key=lambda pair: merit(*pair), reverse=True):
+        for _, region in sorted(scored, key=lambda pair: merit(*pair), reverse=True):
             if all(region.overlap(other) < 0.95 for other in distinct):
                 distinct.append(region)
         return distinct

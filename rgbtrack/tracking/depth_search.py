@@ -45,7 +45,7 @@ def search_depth(
     """
     ray = crop.pinhole.rays(hypothesis.origin[None])[0]
     ray /= max(ray @ crop.crop_from_camera[:3, 2], 0.05)  # now one step along it is one metre of the camera's z
-    steps = []
+    steps: list[SearchStep] = []
     while True:
         # Size goes by ratios, so the interval is halved in ratio.
         z = first if first and not steps and low < first < high else math.sqrt(low * high)

@@ -17,9 +17,9 @@ from rgbtrack.tracking.results import Check
 from rgbtrack.tracking.target import Target
 
 _LEAST = {
-    "outline against its usual": (0.85, 0.6),
-    "exactness against its usual": (0.72, 0.45),
-    "visible share": (0.65, 0.3),
+    "outline against its usual": (0.85, 0.45),
+    "exactness against its usual": (0.72, 0.25),
+    "visible share": (0.7, 0.3),
     "familiar colours": (0.6, 0.15),
 }
 """What is asked of an object without a known pattern, and of one whose pattern is plainly recognised."""
@@ -33,8 +33,12 @@ _AS_GOOD = 0.25
 
 
 def doubt_identity(target: Target, memory: Memory, verdict: Verdict) -> Check | None:
-    """The first test that fails, if any."""
-    return next((check for check in _checks(target, memory, verdict) if check.value < check.threshold), None)
+    """The test that fails worst, if any does."""
+    worst = min(_checks(target, memory, verdict), key=lambda check: check.value / check.threshold)
+    passes = worst.value >= worst.threshold and verdict.confidence >= target.settings.confirm_confidence
+    if passes and apart(verdict.pose, memory.sure.camera_from_model, target.model.diameter) > _ELSEWHERE:
+        worst = Check("novelty", _novelty(target, memory.sure, verdict), 0.5)
+    return worst if worst.value < worst.threshold else None
 
 
 def apart(a: Pose, b: Pose, diameter: float) -> float:
@@ -48,15 +52,13 @@ def _checks(target: Target, memory: Memory, verdict: Verdict) -> Iterator[Check]
     values = {
         "outline against its usual": (evidence.outline - evidence.spill) / min(max(memory.usual_outline, 0.6), 0.95),
         "exactness against its usual": evidence.exactness / max(memory.usual_exactness, 0.3),
-        "visible share": evidence.visible_share / max(memory.sure.visible_share, 0.5) ** 0.5,
+        "visible share": evidence.visible_share / max(memory.usual_visible_share, 0.5),
         "familiar colours": target.look.colours.familiarity(evidence.observation.bins, evidence.visible),
     }
     yield from (Check(name, values[name], plain + proof * (proven - plain)) for name, (plain, proven) in _LEAST.items())
     sure = memory.sure
     allowed = _SIZE_CHANGE + _SIZE_RATE * abs(evidence.observation.frame.time - sure.observation.frame.time) + proof
     yield Check("size against its last", sure.camera_from_model[2, 3] / verdict.pose[2, 3], math.exp(-allowed))
-    if apart(verdict.pose, sure.camera_from_model, target.model.diameter) > _ELSEWHERE:
-        yield Check("novelty", _novelty(target, sure, verdict), 0.5)
 
 
 def _novelty(target: Target, sure: Evidence, verdict: Verdict) -> float:

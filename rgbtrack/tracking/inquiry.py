@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from rgbtrack.appearance.evidence import Evidence, gather_evidence
-from rgbtrack.appearance.morphology import grow
 from rgbtrack.arrays import Pose
 from rgbtrack.engine.seam import Effort
 from rgbtrack.geometry.frame import Frame
@@ -17,18 +16,20 @@ from rgbtrack.tracking.judge import Verdict, judge
 from rgbtrack.tracking.memory import DEEP_DIP, SLIGHT_DIP, Memory
 from rgbtrack.tracking.neighbours import Neighbour, behind, is_taken
 from rgbtrack.tracking.recovery import Recovery
-from rgbtrack.tracking.rivals import settle_rivals
+from rgbtrack.tracking.rivals import NEAR_LAST, settle_rivals
 from rgbtrack.tracking.target import Target
 from rgbtrack.tracking.twin import twin_pose
 
 STEADY_MISS = 0.022
 """Diameters, or about three pixels of a crop: as far as one fine solve reaches."""
-_ANCHOR_TURN, _ANCHOR_SHIFT, _ANCHOR_AGE = math.radians(5), 0.15, 0.33
+_ANCHOR_TURN, _ANCHOR_SHIFT, _ANCHOR_AGE = math.radians(5), 0.15, 0.5
 """Radians, diameters and seconds after which what is hidden is worked out again, and the looks are learned."""
 _OFF_CENTRE = 0.15
 """Diameters. A pose that ends further than this from its crop's middle is refined again in a new crop."""
 _SAME_PLACE = 0.4
 _UNCOVERED = 0.85
+_TWIN_INTERVAL = 0.15
+"""Seconds. For a mesh with flat faces the twin is tried even without a dip, since the wrong branch may show none."""
 _BETTER_FIT, _FAR_BETTER_FIT, _CHALLENGES = 0.05, 0.3, 3
 """A believed pose yields at once to a far better fit, but to a slightly better one only on the third frame in a row."""
 
@@ -63,18 +64,16 @@ class Inquiry:
         self.trials.append(("prediction", self.best))
         if candidate is not None and not self._settled():
             self._consider("candidate", self._follow(candidate).camera_from_model)
-        dips = (
-            self.best.fit < self.memory.usual_fit - SLIGHT_DIP and self.best.confidence >= settings.candidate_confidence
-        )
-        if (dips or self.memory.challenges) and not self.glance and (twin := twin_pose(self.best.evidence)) is not None:
-            self._consider("twin", target.engine.refine(self.best.evidence.observation, [twin], Effort.FINE)[0])
+        if not self.glance and self.best.confidence >= settings.candidate_confidence:
+            self._try_twin()
         if recovery and self._settled():
             recovery.rest()
         elif recovery and (
             recovery.is_due(self.frame.time) or (self.held and self.best.confidence < settings.keep_confidence)
         ):
             self._search(predicted, mask_tracker, recovery)
-        if not (self.held and self.continuous) and self.best.confidence >= settings.confirm_confidence:
+        near_last = self.held and (self.continuous or angle_between(self.best.pose, self.memory.last_pose) < NEAR_LAST)
+        if not near_last and self.best.confidence >= settings.confirm_confidence:
             self.best = settle_rivals(target, self.memory, self.best, self._verdict_on)
 
     def _steady(self, predicted: Pose) -> Verdict | None:
@@ -84,7 +83,7 @@ class Inquiry:
             return None
         observation = behind(target.observe(self.frame, predicted), target.model, predicted, self.neighbours)
         clear, pose = (
-            observation.without(grow(anchor.hidden, 2)) if anchor.visible_share < 1 else observation,
+            observation.without(anchor.avoided) if anchor.visible_share < 1 else observation,
             predicted,
         )
         for _ in range(2):
@@ -98,7 +97,7 @@ class Inquiry:
             and angle_between(pose, anchor.camera_from_model) < _ANCHOR_TURN
             and apart(pose, anchor.camera_from_model, target.model.diameter) < _ANCHOR_SHIFT
         ):
-            verdict = self._judge(gather_evidence(target.look, observation, pose, anchor.hidden))
+            verdict = self._judge(gather_evidence(target.look, observation, pose, anchor.hidden, glance=True))
             self.glance = (
                 verdict.confidence >= target.settings.confirm_confidence
                 and verdict.fit > memory.anchor_fit - SLIGHT_DIP
@@ -110,7 +109,7 @@ class Inquiry:
 
     def _follow(self, pose: Pose) -> Evidence:
         target, anchor = self.target, self.memory.anchor
-        hidden = anchor.observation.crop.to_region(grow(anchor.hidden, 2)) if self.held else None
+        hidden = anchor.observation.crop.to_region(anchor.avoided) if self.held else None
         for _ in range(2):
             start, observation = pose, behind(target.observe(self.frame, pose), target.model, pose, self.neighbours)
             refined = target.engine.refine(observation.hiding(hidden), [pose], Effort.FOLLOW)[0]
@@ -120,6 +119,14 @@ class Inquiry:
             if apart(start, pose, target.model.diameter) < _OFF_CENTRE:
                 break
         return gather_evidence(target.look, observation, pose)
+
+    def _try_twin(self) -> None:
+        memory, evidence = self.memory, self.best.evidence
+        due = abs(self.frame.time - memory.twin_tried) > _TWIN_INTERVAL and self.target.model.edges.has_creases
+        if due or memory.challenges or self.best.fit < memory.usual_fit - SLIGHT_DIP:
+            memory.twin_tried = self.frame.time
+            if (twin := twin_pose(evidence)) is not None:
+                self._consider("twin", self.target.engine.refine(evidence.observation, [twin], Effort.FINE)[0])
 
     def _search(self, predicted: Pose, mask_tracker: MaskTracker, recovery: Recovery) -> None:
         """While the pose is still believed, only its surroundings are searched."""
@@ -165,7 +172,7 @@ class Inquiry:
         settings = self.target.settings
         if (
             afresh
-            and verdict.confidence >= settings.confirm_confidence
+            and verdict.confidence >= settings.candidate_confidence
             and (doubt := doubt_identity(self.target, self.memory, verdict))
         ):
             return verdict.doubted(doubt, settings)

@@ -17,6 +17,8 @@ _APPEARANCE = (0.15, 0.6)
 """The agreement that chance gives, and the agreement that leaves no doubt."""
 _TELLING_PATTERN = 25.0
 """Patches at which appearance has its full say."""
+_RECOGNISED = (6.0, 18.0)
+"""Matching patches that chance gives, and that prove a pattern even if much of it differs from the file's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +41,8 @@ class Verdict:
 
     def doubted(self, failed: Check, settings: Settings) -> "Verdict":
         """The same, at best a candidate, because of a further check."""
-        share = min(max(failed.value / failed.threshold, 0.5), 0.99)
-        return replace(self, confidence=settings.keep_confidence * share**2, weakest=failed)
+        share = min(max(failed.value / failed.threshold, 0), 0.99)
+        return replace(self, confidence=min(self.confidence, settings.keep_confidence) * share**3, weakest=failed)
 
 
 def judge(evidence: Evidence, masks: Sequence[Region], diameter: float, settings: Settings) -> Verdict:
@@ -48,7 +50,8 @@ def judge(evidence: Evidence, masks: Sequence[Region], diameter: float, settings
     edges = evidence.outline - 1.5 * evidence.spill
     pattern, say, firmness = _anchored_appearance(evidence)
     outline, appearance = _ramp(edges, *_OUTLINE), _ramp(pattern, *_APPEARANCE)
-    proof = say * appearance
+    recognised = max(source.share * source.weight for source in (evidence.key_view, evidence.file))
+    proof = appearance * max(say, _ramp(recognised, *_RECOGNISED))
     # A match with the last frame shows that this is the same thing, though not that the pose has not drifted.
     recent = _ramp(evidence.recent.share, 0.4, 0.9) * min(evidence.recent.weight / _TELLING_PATTERN, 1)
     objection = min(2 * say, 1) * firmness * (1 - max(appearance, 0.6 * recent))
@@ -98,7 +101,8 @@ def _mask_checks(evidence: Evidence, mask: Region | None) -> tuple[float, float,
 
 def paper_checks(evidence: Evidence, masks: Sequence[Region], settings: Settings) -> list[tuple[float, Check]]:
     """The paper's three checks against the mask that agrees best, each with a grade that is a half at its threshold."""
-    return max((_graded(*_mask_checks(evidence, mask), settings) for mask in masks or [None]), key=least_grade)
+    options: Sequence[Region | None] = masks or [None]
+    return max((_graded(*_mask_checks(evidence, mask), settings) for mask in options), key=least_grade)
 
 
 def depth_check(evidence: Evidence, diameter: float, settings: Settings) -> list[tuple[float, Check]]:

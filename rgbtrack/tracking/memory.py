@@ -16,7 +16,7 @@ _USUAL_FIT_MEMORY, _USUAL_OUTLINE_MEMORY = 2.0, 4.0
 
 @dataclass
 class Memory:
-    """The inquiry reads it; only the tracker changes it."""
+    """Poses are `camera_from_model`."""
 
     anchor: Evidence
     """The last frame that was looked at in full. The motion cue and the mask tracker start from it."""
@@ -26,10 +26,13 @@ class Memory:
     last_time: float
     usual_outline: float
     usual_exactness: float
+    usual_visible_share: float
     usual_fit: float = -math.inf
     anchor_fit: float = -math.inf
     miss: float = math.inf
     """Diameters by which the last prediction was off."""
+    twin_tried: float = math.inf
+    """The time at which the twin pose was last looked for."""
     challenges: int = 0
     """Inquiries in a row on which another pose fitted a little better than the one that was held."""
 
@@ -40,6 +43,9 @@ class Memory:
         self.last_pose, self.last_time = verdict.pose, evidence.observation.frame.time
         self.usual_fit = _follow(self.usual_fit, verdict.fit, elapsed / _USUAL_FIT_MEMORY)
         if is_sure:
+            self.usual_visible_share = _follow(
+                self.usual_visible_share, evidence.visible_share, elapsed / _USUAL_OUTLINE_MEMORY
+            )
             self.usual_exactness = _follow(self.usual_exactness, evidence.exactness, elapsed / _USUAL_OUTLINE_MEMORY)
             self.usual_outline = _follow(self.usual_outline, evidence.outline, elapsed / _USUAL_OUTLINE_MEMORY)
 

@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from filterpy.kalman import KalmanFilter
 
-from rgbtrack.arrays import Pose
-from rgbtrack.geometry.transforms import make_pose, rotation_from_vector, vector_from_rotation
+from rgbtrack.arrays import Floats, Pose
+from rgbtrack.compiled import kernel
+from rgbtrack.geometry.transforms import rotation_from_vector, vector_from_rotation
 from rgbtrack.settings import Settings
 
 _COAST = 0.4
@@ -24,10 +24,12 @@ class MotionFilter:
     """
 
     def __init__(self, pose: Pose, time: float, diameter: float, settings: Settings) -> None:
+        from filterpy.kalman import KalmanFilter  # it imports for a second, so not before it is needed
+
         self.pose = pose
         self._time, self._diameter = time, diameter
         self._velocity = np.zeros(6)
-        self._noise = np.diag(np.repeat([settings.linear_noise**2, settings.angular_noise**2], 3))
+        self._noise = np.repeat([settings.linear_noise**2, settings.angular_noise**2], 3)
         self._error = KalmanFilter(dim_x=12, dim_z=6)
         self._error.H = np.eye(6, 12)
         self._error.R = _MEASUREMENT_NOISE
@@ -36,27 +38,50 @@ class MotionFilter:
     def predict(self, time: float) -> Pose:
         """Advance to `time`, which may lie in either direction as long as it keeps to one."""
         dt, self._time = abs(time - self._time), time
-        fade = math.exp(-dt / _COAST)
-        travel = _COAST * (1 - fade)
-        turn = rotation_from_vector(self._velocity[3:] * travel)
-        self.pose = make_pose(turn @ self.pose[:3, :3], self.pose[:3, 3] + self._velocity[:3] * travel * self._diameter)
-        self._velocity *= fade
-        transition = np.eye(12) + travel * np.eye(12, k=6)
-        transition[3:6, 3:6] = turn
-        transition[6:, 6:] *= fade
-        spread = np.array([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]])
-        self._error.predict(F=transition, Q=(spread[:, None, :, None] * self._noise[:, None]).reshape(12, 12))
+        self.pose, transition, noise = _coast(self.pose, self._velocity, dt, self._diameter, self._noise)
+        self._error.predict(F=transition, Q=noise)
         return self.pose
 
     def update(self, measured: Pose) -> None:
         """Correct the prediction with a confirmed pose."""
         shift = (measured[:3, 3] - self.pose[:3, 3]) / self._diameter
         self._error.update(np.concatenate([shift, vector_from_rotation(measured[:3, :3] @ self.pose[:3, :3].T)]))
-        error = self._error.x.ravel().copy()
-        rotation = rotation_from_vector(error[3:6]) @ self.pose[:3, :3]
-        self.pose = make_pose(rotation, self.pose[:3, 3] + error[:3] * self._diameter)
-        self._velocity += error[6:]
-        reset = np.eye(12)
-        reset[3:6, 3:6] = rotation_from_vector(error[3:6] / 2)
+        self.pose, reset = _inject(self.pose, self._velocity, self._error.x.ravel(), self._diameter)
         self._error.P = reset @ self._error.P @ reset.T
         self._error.x[:] = 0
+
+
+@kernel
+def _coast(pose: Pose, velocity: Floats, dt: float, diameter: float, noise: Floats) -> tuple[Pose, Floats, Floats]:
+    """The pose after `dt`, and the error's transition and process noise. The velocity fades in place."""
+    fade = math.exp(-dt / _COAST)
+    travel = _COAST * (1 - fade)
+    pose, transition = _moved(pose, velocity * travel, diameter, 1.0)
+    spread = np.zeros((12, 12))
+    for k in range(6):
+        velocity[k] *= fade
+        transition[k, k + 6], transition[k + 6, k + 6] = travel, fade
+        spread[k, k], spread[k + 6, k + 6] = noise[k] * dt**3 / 3, noise[k] * dt
+        spread[k, k + 6] = spread[k + 6, k] = noise[k] * dt**2 / 2
+    return pose, transition, spread
+
+
+@kernel
+def _inject(pose: Pose, velocity: Floats, error: Floats, diameter: float) -> tuple[Pose, Floats]:
+    """The pose with the error taken in, and the Jacobian of the reset. The velocity changes in place."""
+    for k in range(6):
+        velocity[k] += error[k + 6]
+    return _moved(pose, error, diameter, 0.5)
+
+
+@kernel
+def _moved(pose: Pose, step: Floats, diameter: float, share: float) -> tuple[Pose, Floats]:
+    """The pose after a shift and a turn, and the identity on the error with `share` of that turn on its rotation."""
+    turn, part = rotation_from_vector(step[3:6]), rotation_from_vector(step[3:6] * share)
+    moved, jacobian = pose.copy(), np.eye(12)
+    for i in range(3):
+        moved[i, 3] += step[i] * diameter
+        for j in range(3):
+            moved[i, j] = turn[i, 0] * pose[0, j] + turn[i, 1] * pose[1, j] + turn[i, 2] * pose[2, j]
+            jacobian[3 + i, 3 + j] = part[i, j]
+    return moved, jacobian

@@ -35,6 +35,8 @@ would be answered by a wrong rotation that happens to fit inside it."""
 _RIVAL_ANGLE = math.radians(20)
 _LEAST_EXPLAINED = 0.45
 _LEAST_SHOWING = 0.4
+_GOOD_SCORE, _LEAD_FOR_POOR_FIT = 0.8, 0.35
+"""Any mask is fitted poorly by many poses, so the poorer the best one, the further it must lead."""
 _CLEAR_EDGES, _CLEAR_GAIN = 0.5, 0.15
 """In the exactness of `Evidence`."""
 
@@ -167,10 +169,11 @@ def _doubt(target: Target, observation: Observation, ranked: list[Scored]) -> Ch
         if target.symmetry.angle(entry.pose, best.pose) > _RIVAL_ANGLE
         or abs(entry.pose[2, 3] / best.pose[2, 3] - 1) > 0.15
     ]
+    margin = target.settings.registration_margin + _LEAD_FOR_POOR_FIT * max(_GOOD_SCORE - best.score, 0)
     checks = [
         Check("mask fit", fit.explained - 3 * fit.spill, _LEAST_EXPLAINED),
         Check("visible share", 1 - fit.hidden, _LEAST_SHOWING),
-        Check("lead over another pose", best.score - max(rivals, default=-np.inf), target.settings.registration_margin),
+        Check("lead over another pose", best.score - max(rivals, default=-np.inf), margin),
     ]
     return next((check for check in checks if check.value < check.threshold), None)
 

@@ -13,7 +13,7 @@ from rgbtrack.tracking.memory import Memory
 from rgbtrack.tracking.results import Check
 from rgbtrack.tracking.target import Target
 
-_DIFFERENT, _NEAR_LAST = math.radians(25), math.radians(50)
+_DIFFERENT, NEAR_LAST = math.radians(25), math.radians(50)
 _TIE = 0.08
 """In fit."""
 _PROVEN = 0.7
@@ -34,6 +34,6 @@ def settle_rivals(target: Target, memory: Memory, found: Verdict, verdict_on: Ca
     verdicts.sort(key=lambda verdict: -verdict.fit)
     tied = [verdict for verdict in verdicts if verdict.fit > verdicts[0].fit - _TIE]
     nearest = min(tied, key=lambda verdict: angle(verdict.pose, memory.last_pose))
-    if len(tied) == 1 or angle(nearest.pose, memory.last_pose) < _NEAR_LAST:
+    if len(tied) == 1 or angle(nearest.pose, memory.last_pose) < NEAR_LAST:
         return nearest
-    return tied[0].doubted(Check("lead over another pose", tied[0].fit - tied[1].fit, _TIE), target.settings)
+    return tied[0].doubted(Check("fit over another pose's", 1 + tied[0].fit - tied[1].fit, 1 + _TIE), target.settings)

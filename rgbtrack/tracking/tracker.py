@@ -39,7 +39,9 @@ class Tracker:
         """Whether the last result was found afresh, so that the frames before it deserve `retrace`."""
 
         first = target.study(frame, camera_from_object, mask)
-        self._memory = Memory(first, first, first.camera_from_model, frame.time, first.outline, first.exactness)
+        self._memory = Memory(
+            first, first, first.camera_from_model, frame.time, first.outline, first.exactness, first.visible_share
+        )
         self._restart(first)
         self.first_result = self._result(State.TRACKING, 1.0, first)
 

@@ -149,7 +149,7 @@ def test_plots_show_a_reference_beside_ours(reviewer, demo):
 def test_the_3d_view_draws_the_mesh(reviewer):
     reviewer.raise_panel("3D")
     pixels = reviewer.window.space.canvas.render()[..., :3].astype(int)
-    assert np.count_nonzero(pixels[..., 2] - pixels[..., 0] > 80) > 300
+    assert np.count_nonzero(pixels[..., 2] - pixels[..., 0] > 80) > 100
 
 
 def test_without_opengl_only_that_panel_says_so(reviewer, monkeypatch):

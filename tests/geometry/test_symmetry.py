@@ -13,11 +13,11 @@ from tests.strategies import poses
 @pytest.mark.parametrize(
     ("shape", "expected"),
     [
-        (trimesh.creation.box((1, 1, 1)), "24 equivalent poses"),
-        (trimesh.creation.box((1, 1, 2)), "8 equivalent poses"),
-        (trimesh.creation.box((1, 2, 3)), "4 equivalent poses"),
-        (trimesh.creation.cylinder(1, 3, sections=6), "12 equivalent poses"),
-        (trimesh.creation.cylinder(1, 3, sections=64), "round, with like ends"),
+        (trimesh.creation.box((1, 1, 1)), "24 like poses"),
+        (trimesh.creation.box((1, 1, 2)), "8 like poses"),
+        (trimesh.creation.box((1, 2, 3)), "4 like poses"),
+        (trimesh.creation.cylinder(1, 3, sections=6), "12 like poses"),
+        (trimesh.creation.cylinder(1, 3, sections=64), "round, like ends"),
         (trimesh.creation.cone(1, 3, sections=64), "round"),
         (trimesh.creation.icosphere(3), "spherical"),
         (CARTON.to_trimesh(), "none"),

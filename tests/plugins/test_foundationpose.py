@@ -25,7 +25,7 @@ from tests.scenes import CAMERA, CARTON, Footage, drift, gap, pose, read_csv
 HALF = 0.1 / math.sqrt(2)
 SQUARE = Mesh(
     HALF * np.array([(-1.0, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]),
-    np.int32([(0, 1, 2), (0, 2, 3)]),
+    np.int32([(2, 1, 0), (3, 2, 0)]),
     np.float32([(51, 102, 255)] * 4),
 )
 LENS = Camera(600, 600, 320, 240, 640, 480)

@@ -42,10 +42,10 @@ def ask_settings(parent: QWidget, workspace: Workspace) -> None:
 
     def fill(settings: Settings) -> None:
         for key, field in fields.items():
-            field.setProperty(field.metaObject().userProperty().name(), getattr(settings, key))
+            field.metaObject().userProperty().write(field, getattr(settings, key))
 
     def apply() -> None:
-        values = {key: field.property(field.metaObject().userProperty().name()) for key, field in fields.items()}
+        values = {key: field.metaObject().userProperty().read(field) for key, field in fields.items()}
         workspace.edit(edits.set_settings, Settings.model_validate(values))
 
     for name, preset in PRESETS.items():

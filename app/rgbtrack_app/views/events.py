@@ -55,8 +55,10 @@ class Events(QWidget):
             return
         if entries[: len(self._listed)] != self._listed or not entries:
             self._listed = []
-            for widget in (self.list, self.attempts, *self.thumbnails, *self._captions):
-                widget.clear()
+            self.list.clear()
+            self.attempts.clear()
+            for label in (*self.thumbnails, *self._captions):
+                label.clear()
             self.cause.setText(
                 "Choose an event to see its cause." if entries else "Each loss and recovery is listed here."
             )

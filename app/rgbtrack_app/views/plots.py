@@ -45,7 +45,7 @@ class Plots(QWidget):
             plot.setXLink(self._plots[0])
             plot.getAxis("left").setWidth(40)
             plot.showAxis("bottom", plot is self._plots[-1])
-            styles = np.repeat([Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine], len(colours) // 2)  # type: ignore[call-overload]
+            styles = np.repeat([Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine], len(colours) // 2)
             self.curves.append(
                 [
                     pg.PlotCurveItem(pen=pg.mkPen(c, style=s), connect="finite")

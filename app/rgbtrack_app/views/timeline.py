@@ -15,7 +15,7 @@ from rgbtrack.tracking.results import State
 from rgbtrack_app.theme import STATE_COLOURS
 from rgbtrack_app.workspace import Workspace
 
-_NAMES, _RULER, _BAND, _GAP, _EDGE = 110, 18, 22, 8, 10
+_NAMES, _RULER, _BAND, _GAP, _EDGE = 140, 18, 22, 8, 10
 """Pixels."""
 _FEWEST_FRAMES = 12
 _PAINT_ORDER = (State.TRACKING, State.ABSENT, State.PENDING, State.RECOVERING, State.LOST)

@@ -58,7 +58,7 @@ class Marking(QObject):
     @property
     def draft(self) -> Draft | None:
         """The current frame's."""
-        return (self._drafts.get(self._workspace.frame) or [None])[-1]
+        return drafts[-1] if (drafts := self._drafts.get(self._workspace.frame)) else None
 
     def click(self, pixel: Point, include: bool) -> None:
         """Add a point on the object, or off it."""
