@@ -6,9 +6,12 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.cases import SUITES
+from benchmarks.costs import report_costs
 from benchmarks.measure import Figures, measure
 from benchmarks.processes import in_fresh_processes
 from benchmarks.single_images import measure_object
+from benchmarks.window import report_window
+from rgbtrack.cli.main import tune_process
 
 _ACCURACY = (
     "held",
@@ -18,6 +21,8 @@ _ACCURACY = (
     "recall_rescaled",
     "translation_mm",
     "rotation_deg",
+    "mesh_scale",
+    "focal_ratio",
 )
 _COST = (
     "register_s",
@@ -38,15 +43,22 @@ def main() -> None:
     """Run the chosen suites."""
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of sequences; score.py lies beside it")
-    parser.add_argument("suites", nargs="*", default=["real"], help=f"any of {', '.join(SUITES)}, lmo (default: real)")
+    parser.add_argument(
+        "suites", nargs="*", default=["real"], help=f"any of {', '.join(SUITES)}, lmo, costs, window (default: real)"
+    )
     parser.add_argument("--only", default="", help="a regular expression for the names of cases")
     parser.add_argument("--jobs", type=int, default=1, help="cases at once; more than one spoils the times")
     parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="for generated inputs and results")
     arguments = parser.parse_args()
     data, work = arguments.data, arguments.work
+    tune_process()
     work.mkdir(parents=True, exist_ok=True)
     for suite in arguments.suites:
         print(f"\n{suite}\n")
+        if suite in ("costs", "window"):
+            for line in (report_costs if suite == "costs" else report_window)(data, work):
+                print(line)
+            continue
         if suite == "lmo":
             objects = sorted(file.parent for file in data.glob("lmo/*/sequence.json"))
             total: Counter[str] = Counter()
@@ -64,6 +76,7 @@ def main() -> None:
 
 
 def _print_table(columns: tuple[str, ...], rows: dict[str, Figures]) -> None:
+    columns = tuple(key for key in columns if any(key in figures for figures in rows.values()))
     print("| | " + " | ".join(columns) + " |\n" + "|---" * (len(columns) + 1) + "|")
     for name, figures in rows.items():
         cells = [

@@ -3,11 +3,15 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.measure import Case
 from benchmarks.scenes import SCENES, write_scene
 from benchmarks.sequence import Sequence
 from benchmarks.variations import VARIATIONS, write_variation
+from rgbtrack.export.masks import write_mask
 from rgbtrack.inputs.mask import read_mask
+from rgbtrack.inputs.mesh import read_mesh
 from rgbtrack.settings import Settings
 
 REAL = (
@@ -47,16 +51,38 @@ def prompts(data: Path, work: Path) -> Iterator[Case]:
         )
 
 
+def generate(name: str, data: Path, work: Path) -> Path:
+    """The folder of a variation or a scene."""
+    if not (folder := work / name).exists():
+        if name in VARIATIONS:
+            write_variation(VARIATIONS[name], data, folder)
+        else:
+            write_scene(SCENES[name], data, folder)
+    return folder
+
+
 def generated(data: Path, work: Path) -> Iterator[Case]:
     """Variations of the real sequences, and rendered scenes."""
-    for name, variation in VARIATIONS.items():
-        if not (work / name).exists():
-            write_variation(variation, data, work / name)
-        yield Case(name, work / name)
-    for name, setup in SCENES.items():
-        if not (work / name).exists():
-            write_scene(setup, data, work / name)
-        yield Case(name, work / name)
+    return (Case(name, generate(name, data, work)) for name in (*VARIATIONS, *SCENES))
+
+
+def extras(data: Path, work: Path) -> Iterator[Case]:
+    """Depth, an unknown scale, and an unknown focal length."""
+    rgbd, bottle = data / "mustard0_rgbd", Sequence(data / "mustard0")
+    yield Case("mustard0_rgbd", rgbd)
+    yield Case("mustard0_rgbd --depth", rgbd, {"--depth": rgbd / "depth"})
+    read_mesh(bottle.path("mesh")).scaled(3).to_trimesh().export(large := work / "three_times.glb")
+    mask = read_mask(bottle.path("mask"), *bottle.info["size"]).to_mask(*bottle.info["size"])
+    mask[: int(np.percentile(np.nonzero(mask)[0], 30))] = False
+    write_mask(mask, covered := work / "covered.png")
+    depth = bottle.folder / "depth.png"
+    yield Case("mustard0, mesh 3×, --scale-from", bottle.folder, {"--mesh": large, "--scale-from": depth})
+    yield Case(
+        "the same, 30% of the mask covered", bottle.folder, {"--mesh": large, "--scale-from": depth, "--mask": covered}
+    )
+    yield Case("mustard0, mesh 3×, --estimate-scale", bottle.folder, {"--mesh": large, "--estimate-scale": ""})
+    for folder in (data / "realman_box", data / "visp_cube_hand", data / "bcot_cat", generate("drill", data, work)):
+        yield Case(f"{folder.name} --estimate-focal", folder, {"--camera": None, "--estimate-focal": ""})
 
 
 def paper(data: Path, work: Path) -> Iterator[Case]:
@@ -80,5 +106,5 @@ def sensitivity(data: Path, work: Path) -> Iterator[Case]:
 
 
 SUITES: dict[str, Callable[[Path, Path], Iterator[Case]]] = {
-    suite.__name__: suite for suite in (real, prompts, generated, paper, sensitivity)
+    suite.__name__: suite for suite in (real, prompts, generated, extras, paper, sensitivity)
 }

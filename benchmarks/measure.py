@@ -1,6 +1,5 @@
 """Tracks one sequence as the command line does, and measures it."""
 
-import resource
 import sys
 import time
 from collections import defaultdict
@@ -15,6 +14,8 @@ import numpy as np
 
 from benchmarks.sequence import Sequence
 from rgbtrack.cli.main import main
+from rgbtrack.export.output import export
+from rgbtrack.project.project import Project
 
 Figures = dict[str, float]
 
@@ -69,12 +70,18 @@ def measure(case: Case, data: Path, output: Path) -> Figures:
         _time_calls(*place, times[name].append)
     for name, place in _PARTS_OF_STEP.items():
         _time_calls(*place, times[name].append, only_in_step=True)
+    (project_file := output.with_suffix(".rgbtrack")).unlink(missing_ok=True)
     try:
-        main(command_for(case, output))
+        main(command_for(case, project_file))
     except SystemExit as exit:
         if exit.code:
             return {"held": 0.0}
-    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    # Unlike getrusage's, this peak is not inherited from the parent process.
+    memory = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+    with Project.open(project_file, read_only=True) as project:
+        export(project, "csv", output)
+        document = project.document
+    project_file.unlink()
     scorer, steps = load_scorer(data), 1000 * np.array(times["step"])
     return {
         **scorer.score(scorer.Reference(case.folder), scorer.read_trajectory(output)),
@@ -85,6 +92,12 @@ def measure(case: Case, data: Path, output: Path) -> Figures:
         "slowest_ms": steps.max(),
         **{f"{name}_ms": 1000 * sum(times[name]) / len(steps) for name in _PARTS_OF_STEP},
         "memory_mb": memory,
+        **({"mesh_scale": document.object(1).scale} if document.object(1).scale != 1 else {}),
+        **(
+            {"focal_ratio": document.required_camera().fx / Sequence(case.folder).camera.fx}
+            if "--estimate-focal" in case.options
+            else {}
+        ),
     }
 
 

@@ -1,9 +1,8 @@
 """The one way in which hot loops are compiled."""
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
-
-import numba
+from functools import cached_property, update_wrapper
+from typing import Any, ParamSpec, TypeVar
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -14,4 +13,26 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 
 def kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Compile on first use, cache on disk, and release the GIL while running."""
-    return numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    return _Kernel(function)
+
+
+class _Kernel:
+    """Puts off importing numba until a kernel runs, so that the window opens without it."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        update_wrapper(self, function)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._dispatcher(*args, **kwargs)
+
+    @cached_property
+    def _dispatcher(self) -> Any:
+        import numba
+
+        return numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(self._function)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """How numba sees this when another kernel calls it."""
+        return self._dispatcher._numba_type_

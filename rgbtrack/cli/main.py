@@ -1,6 +1,9 @@
 """The `rgbtrack` command. Each command imports the library only when it runs, so that the others start quickly."""
 
+import atexit
+import gc
 import logging
+import os
 import sys
 from collections.abc import Callable
 from importlib.metadata import version
@@ -60,6 +63,7 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments or (arguments[0] not in _COMMANDS and Path(arguments[0]).exists()):
         arguments = ["open", *arguments]
+    tune_process()
     log = start_log()
     logging.getLogger(__name__).info("rgbtrack %s %s", version("rgbtrack"), arguments)
     try:
@@ -72,3 +76,15 @@ def main(arguments: list[str] | None = None) -> None:
         logging.getLogger(__name__).exception("Unexpected error")
         say(f"Unexpected error: {error!r}. Please report it, with {log or 'the command that you ran'}.")
         sys.exit(1)
+
+
+def tune_process() -> None:
+    """Set up this process and its children, before numpy and OpenCV are imported.
+
+    Our arrays are small, so those libraries' own threads only get in the decoder's way. The collector would spend a
+    second walking imported modules.
+    """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    gc.set_threshold(20_000, 20, 100)
+    atexit.register(gc.freeze)

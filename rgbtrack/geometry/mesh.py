@@ -6,7 +6,6 @@ from typing import Any
 
 import fast_simplification
 import numpy as np
-from scipy.spatial.distance import pdist
 
 from rgbtrack.arrays import Floats, Image, Integers
 from rgbtrack.geometry.transforms import sphere_directions
@@ -45,7 +44,7 @@ class Mesh:
     @cached_property
     def diameter(self) -> float:
         """The largest distance between two vertices, to within 1%."""
-        return float(pdist(self.extreme_points).max())
+        return float(np.linalg.norm(self.extreme_points[:, None] - self.extreme_points, axis=2).max())
 
     @cached_property
     def face_vectors(self) -> Floats:

@@ -28,18 +28,18 @@ class _Surface:
     """A mesh's surface at unit diameter around its centroid, as points that can be searched."""
 
     def __init__(self, mesh: Mesh) -> None:
-        points, faces = mesh.sample_surface(40_000)
+        points, faces = mesh.sample_surface(20_000)
         areas = np.linalg.norm(mesh.face_vectors, axis=1)
         self.centroid = np.average(mesh.vertices[mesh.faces].mean(axis=1), axis=0, weights=areas)
         self.points = (points - self.centroid) / mesh.diameter
         self.corners = (mesh.extreme_points - self.centroid) / mesh.diameter
         self._normals = mesh.face_vectors[faces] / areas[faces, None]
-        self._tree = KDTree(self.points)
-        self._probes = np.vstack([self.points[::41], self.corners])
+        self._tree = KDTree(self.points, balanced_tree=False)
+        self._probes = np.vstack([self.points[::23], self.corners])
         self._few = self._probes[::17]
 
     def nearly_allows(self, rotation: Floats) -> bool:
-        return bool(np.isfinite(self._gaps(self._few, rotation)).all())
+        return all(np.isfinite(self._gaps(points, rotation)).all() for points in (self._few[::8], self._few))
 
     def allows(self, rotation: Floats) -> bool:
         gaps = self._gaps(self._probes, rotation)
@@ -47,7 +47,7 @@ class _Surface:
 
     def polish(self, rotation: Floats) -> Floats:
         """Point-to-plane ICP over rotation alone."""
-        for _ in range(4):
+        for _ in range(3):
             moved = self._probes[::4] @ rotation.T
             nearest = self._tree.query(moved)[1]
             normals = self._normals[nearest]

@@ -9,7 +9,6 @@ from rgbtrack.arrays import Floats, Pose
 from rgbtrack.geometry.crop import square_pinhole
 from rgbtrack.geometry.mesh import Mesh
 from rgbtrack.geometry.symmetry import Symmetry
-from rgbtrack.geometry.symmetry_detection import detect_symmetry
 from rgbtrack.geometry.transforms import make_pose
 from rgbtrack.render.edges import EdgeTable
 from rgbtrack.render.raster import rasterise
@@ -45,6 +44,8 @@ class Model:
     @cached_property
     def symmetry(self) -> Symmetry:
         """The detected symmetries, in the model's frame."""
+        from rgbtrack.geometry.symmetry_detection import detect_symmetry  # scipy would slow the window's start
+
         return detect_symmetry(self.shape)
 
     @cached_property

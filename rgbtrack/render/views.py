@@ -1,5 +1,6 @@
 """Silhouettes of a mesh from all around, precomputed for matching against masks."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import cv2
@@ -51,8 +52,8 @@ def precompute_views(mesh: Mesh) -> Views:
     radius = np.linalg.norm(mesh.vertices, axis=1).max()
     pinhole = square_pinhole((_RENDER_SIZE / 2 - 2) * np.sqrt(distance**2 - radius**2) / radius, _RENDER_SIZE)
     rotations = np.array([rotation_facing(direction) for direction in sphere_directions(VIEW_COUNT)])
-    distances, areas, origins = [], [], []
-    for rotation in rotations:
+
+    def normalised(rotation: Floats) -> tuple[Floats, float, Floats]:
         silhouette = rasterise(mesh, make_pose(rotation, (0, 0, distance)), pinhole)[0] > 0
         centroid, spread = centroid_and_spread(silhouette)
         scale = SPREAD / spread
@@ -63,7 +64,9 @@ def precompute_views(mesh: Mesh) -> Views:
         signed = cv2.distanceTransform(1 - fine, cv2.DIST_L2, 3) - cv2.distanceTransform(fine, cv2.DIST_L2, 3)
         signed = np.clip(signed - np.sign(signed) / 2, -64, 64)
         cells = cv2.resize(signed, (CANVAS, CANVAS), interpolation=cv2.INTER_AREA) / 2
-        distances.append(np.clip(np.round(cells * STEPS_PER_CELL), -127, 127).ravel())
-        areas.append((np.count_nonzero(silhouette) or 1) * scale**2)
-        origins.append((pinhole.cx - centroid) * scale)
+        steps = np.clip(np.round(cells * STEPS_PER_CELL), -127, 127).astype(np.int8).ravel()
+        return steps, float((np.count_nonzero(silhouette) or 1) * scale**2), (pinhole.cx - centroid) * scale
+
+    with ThreadPoolExecutor(2) as threads:
+        distances, areas, origins = zip(*threads.map(normalised, rotations), strict=True)
     return Views(rotations, np.ascontiguousarray(np.transpose(distances), np.int8), np.array(areas), np.array(origins))

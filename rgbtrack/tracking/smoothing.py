@@ -1,10 +1,11 @@
 """Smooths a finished track without blurring fast motion or crossing a gap."""
 
+from itertools import pairwise
+
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from rgbtrack.arrays import Floats, Mask
-from rgbtrack.geometry.transforms import transform
+from rgbtrack.geometry.transforms import rotation_from_vector, transform, vector_from_rotation
 
 _LEAST_NEIGHBOURS = 5
 _MOST_NEIGHBOURS = 150
@@ -27,16 +28,16 @@ def smooth_poses(poses: Floats, times: Floats, usable: Mask, centre: Floats, sec
 
 
 def _smooth_run(poses: Floats, times: Floats, centre: Floats, seconds: float) -> Floats:
-    rotations = Rotation.from_matrix(poses[:, :3, :3])
+    rotations = poses[:, :3, :3]
     centres = np.array([transform(pose, centre) for pose in poses])
     # Summed small turns unwrap the rotation into a smooth curve, on which a small correction is again a small turn.
-    turns = np.vstack([np.zeros(3), (rotations[1:] * rotations[:-1].inv()).as_rotvec()]).cumsum(axis=0)
+    turns = np.cumsum([np.zeros(3), *(vector_from_rotation(b @ a.T) for a, b in pairwise(rotations))], axis=0)
     values = np.hstack([centres, turns])
     # Third differences remove any parabola and scale white noise by √20; 1.48 turns a median into a deviation.
     noise = 1.48 * np.median(abs(np.diff(values, 3, axis=0)), axis=0) / np.sqrt(20)
     corrections = np.array([_correction(values, times, index, seconds, noise) for index in range(len(times))])
     smoothed = poses.copy()
-    smoothed[:, :3, :3] = (Rotation.from_rotvec(corrections[:, 3:]) * rotations).as_matrix()
+    smoothed[:, :3, :3] = np.array([rotation_from_vector(turn) for turn in corrections[:, 3:].copy()]) @ rotations
     smoothed[:, :3, 3] = centres + corrections[:, :3] - smoothed[:, :3, :3] @ centre
     return smoothed
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from rgbtrack.evaluation.trajectories import read_poses
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.units import Units
@@ -116,6 +115,8 @@ class Importing(QObject):
 
     def load_reference(self, path: Path) -> None:
         """Show someone else's poses beside the chosen object's."""
+        from rgbtrack.evaluation.trajectories import read_poses  # scipy would slow the window's start
+
         with self._workspace.guarded():
             assert self._workspace.project
             assert self._workspace.thing
