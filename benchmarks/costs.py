@@ -22,6 +22,11 @@ from rgbtrack.inputs.mesh import read_mesh
 from rgbtrack.project import edits
 from rgbtrack.project.project import Project
 from rgbtrack.project.seeding import seed_from_masks
+from rgbtrack.render.model import Model
+from rgbtrack.settings import Settings
+from rgbtrack.tracking.registration import register
+from rgbtrack.tracking.target import Target
+from rgbtrack.tracking.tracker import Tracker
 
 REPEATS = 3
 _TIMES_LONGER = 10
@@ -42,7 +47,11 @@ def report_costs(data: Path, work: Path) -> Iterator[str]:
     cases = [base, Case("mustard0_1080p", generate("mustard0_1080p", data, work))] * REPEATS
     runs = in_fresh_processes(measure, [(case, data, work / "costs.csv") for case in cases])
     small, large = (statistics.median(run["step_ms"] for run in runs[first::2]) for first in (0, 1))
-    yield f"a step: {small:.1f} ms; at 1080p: {large:.1f} ms, {large / small:.2f} times as much"
+    yield f"a step, with the decoder beside it: {small:.1f} ms; at 1080p: {large:.1f} ms, {large / small:.2f} times as much"
+
+    alone = in_fresh_processes(_steps_alone, [(case.folder,) for case in cases])
+    small, large = (statistics.median(run["step_ms"] for run in alone[first::2]) for first in (0, 1))
+    yield f"a step, with frames decoded beforehand: {small:.1f} ms; at 1080p: {large:.1f} ms, {large / small:.2f} times as much"
 
     for mesh in (Sequence(base.folder).path("mesh"), _dense_mesh(data, work)):
         [found] = in_fresh_processes(_first_pose, [(data, mesh)])
@@ -52,6 +61,23 @@ def report_costs(data: Path, work: Path) -> Iterator[str]:
     seconds_once, memory_once = (statistics.median(run[key] for run in runs[::2]) for key in ("run_s", "memory_mb"))
     yield f"{_TIMES_LONGER} times the frames: {long['run_s'] / seconds_once:.1f} times the time, held {long['held']}"
     yield f"peak memory: {memory_once:.0f} MB, and then {long['memory_mb']:.0f} MB"
+
+
+def _steps_alone(folder: Path) -> Figures:
+    """The mean of `Tracker.step`, on a second pass, so that loading the compiled code is left out too."""
+    sequence = Sequence(folder)
+    frames, mask = (
+        list(sequence.clip.frames(0, len(sequence.poses))),
+        read_mask(sequence.path("mask"), *sequence.info["size"]),
+    )
+    model = Model(read_mesh(sequence.path("mesh")))
+    for stop in (50, None):
+        target = Target.of(model, sequence.camera, Settings())
+        tracker = Tracker(target, frames[0], register(target, frames[0], mask).candidates[0].pose, mask)
+        start = time.perf_counter()
+        for frame in frames[1:stop]:
+            tracker.step(frame)
+    return {"step_ms": 1000 * (time.perf_counter() - start) / (len(frames) - 1)}
 
 
 def _first_pose(data: Path, mesh: Path) -> Figures:

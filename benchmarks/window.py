@@ -48,7 +48,7 @@ def report_window(data: Path, work: Path) -> Iterator[str]:
         yield from (f"{name}: {value:.0f} ms" for name, value in in_fresh_processes(function, [(place,)])[0].items())
 
 
-def _until(done: Callable[[], object]) -> tuple[float, float]:
+def run_until(done: Callable[[], object]) -> tuple[float, float]:
     """Run the event loop. Returns the milliseconds that it took, and the longest that a timer had to wait."""
     loop, timer, ticks = QEventLoop(), QTimer(interval=2), [time.perf_counter()]
 
@@ -70,7 +70,7 @@ def _first_job(data: Path) -> Figures:
 
     def timed(action: Callable[[], None]) -> tuple[float, float]:
         action()
-        return _until(lambda: not parts.busy)
+        return run_until(lambda: not parts.busy)
 
     timed(lambda: window.dropping.drop([sequence.path("video")]))
     timed(lambda: window.dropping.drop([sequence.path("mesh"), sequence.folder / "cam_K.txt"]))
@@ -93,12 +93,12 @@ def _long_project(path: Path) -> Figures:
     parts, workspace = window.parts, window.parts.workspace
     window.show()
     parts.projects.open(path)
-    opening, waits = _until(lambda: parts.viewer.shown_frame == 0)[0], []
-    _until(lambda: not parts.busy)
+    opening, waits = run_until(lambda: parts.viewer.shown_frame == 0)[0], []
+    run_until(lambda: not parts.busy)
     window.docks["Plots"].raise_()
     for frame in np.random.default_rng(0).integers(_LONG, size=60).tolist():
         workspace.go_to(frame)
-        waits.append(_until(lambda: parts.viewer.shown_frame == workspace.frame))
+        waits.append(run_until(lambda: parts.viewer.shown_frame == workspace.frame))
     window.close()
     return {
         f"a project of {_LONG:,} frames opens in": opening,

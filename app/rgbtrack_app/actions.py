@@ -12,6 +12,7 @@ from rgbtrack_app.dialogs.shortcuts import show_shortcuts
 from rgbtrack_app.parts import Parts
 from rgbtrack_app.theme import Theme, apply_theme, icon
 from rgbtrack_app.views.welcome import describe_project
+from rgbtrack_app.views.widgets import Refresher
 
 _TOOLBAR = (
     "open_video open_mesh open_camera save | undo redo | mark brush eraser pins | register snap | track pause_on_loss | "
@@ -44,9 +45,9 @@ class Actions(QObject):
         self._add_themes()
         self._add_toolbar()
         workspace = parts.workspace
-        for part in (workspace, parts.marking, parts.tracking, parts.navigation, parts.viewer):
+        for part in (workspace, parts.marking, parts.navigation, parts.viewer):
             part.changed.connect(self._refresh)
-        workspace.moved.connect(self._refresh)
+        Refresher(window.menuBar(), self._refresh, 150, workspace.moved, parts.tracking.changed, always=True)
         self._refresh()
 
     def _make(self, command: Command) -> QAction:

@@ -1,10 +1,11 @@
 """Starts the window. Registered under `rgbtrack.windows`."""
 
+import gc
 import signal
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -26,7 +27,19 @@ def make_window() -> MainWindow:
     QApplication.setStyle("Fusion")
     QApplication.setWindowIcon(QIcon(str(Path(__file__).with_name("icon.png"))))
     apply_theme(QSettings().value("theme", "system"))  # type: ignore[arg-type]
-    return MainWindow()
+    window = MainWindow()
+    _collect_garbage_in(window)
+    return window
+
+
+def _collect_garbage_in(window: MainWindow) -> None:
+    """Left alone, the collector runs in any thread, and would destroy Qt's objects outside their own."""
+    gc.disable()
+    timer = QTimer(window, interval=1000)
+    timer.timeout.connect(lambda: gc.collect(1))
+    timer.start()
+    window.parts.workspace.opened.connect(gc.collect)
+    window.destroyed.connect(lambda: gc.enable())
 
 
 def launch(path: Path | None, demo: bool = False) -> int:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from typing import Concatenate, ParamSpec
 
 from PySide6.QtCore import QObject, Signal
@@ -184,4 +185,5 @@ def _model_key(thing: TrackedObject) -> object:
 def _prepare(document: Document, thing: TrackedObject, _: Job) -> Model:
     model = model_of(document, thing)
     model.symmetry  # noqa: B018 - found here, so that the panel which shows it need not wait
+    import_module("filterpy.kalman")  # loading its libraries holds up every thread, so not during a run
     return model

@@ -17,6 +17,8 @@ _HALF_EDGE = 14.0
 _EDGE_ALONE = 0.25
 """What an edge is worth when the colours on its two sides say nothing."""
 _CLEAR_EDGE = 0.4
+_COLOUR_SAY = 0.6
+"""A rounded object darkens towards its rim, which puts the steepest gradient too far in; bleeding colour errs outwards."""
 CHANCE_EDGE = 0.25
 """How exactly a line finds an edge where the surface merely has a pattern."""
 
@@ -121,4 +123,4 @@ def _by_colour(inside: Floats, half: int, offset: float) -> float:
     place = n - 2.5 - half
     for k in range(n - 2, n + 3):
         place += min(max((inside[k] - low) / (high - low), 0.0), 1.0)
-    return offset + 0.6 * (place - offset)
+    return offset + _COLOUR_SAY * (place - offset)

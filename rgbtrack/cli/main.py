@@ -61,7 +61,7 @@ for name, command in _COMMANDS.items():
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit. Bad input exits with 2 and one message."""
     arguments = sys.argv[1:] if arguments is None else arguments
-    if not arguments or (arguments[0] not in _COMMANDS and Path(arguments[0]).exists()):
+    if not arguments or (arguments[0] not in _COMMANDS and _is_path(arguments[0])):
         arguments = ["open", *arguments]
     tune_process()
     log = start_log()
@@ -76,6 +76,10 @@ def main(arguments: list[str] | None = None) -> None:
         logging.getLogger(__name__).exception("Unexpected error")
         say(f"Unexpected error: {error!r}. Please report it, with {log or 'the command that you ran'}.")
         sys.exit(1)
+
+
+def _is_path(word: str) -> bool:
+    return not word.startswith("-") and (not word.isalpha() or Path(word).exists())
 
 
 def tune_process() -> None:

@@ -4,10 +4,14 @@ import time
 from pathlib import Path
 from tempfile import TemporaryFile
 
+import numpy as np
+
 from rgbtrack.cli.console import progress_bar, say
 from rgbtrack.errors import InputError
 from rgbtrack.export.output import check_output, export, project_inputs
 from rgbtrack.project.project import Project
+from rgbtrack.project.runner import Progress
+from rgbtrack.project.spans import Spans
 from rgbtrack.project.store import SUFFIX
 from rgbtrack.project.summary import Summary
 
@@ -37,8 +41,16 @@ def track_into(project: Project, output: Path | None) -> None:
         if output.suffix.lower() == SUFFIX:
             project.save_as(output)
     start = time.perf_counter()
+    unreadable = np.zeros(project.document.frame_count, bool)
     with progress_bar("Tracking") as report:
-        project.track(lambda progress: report(progress.done, progress.total))
+
+        def watch(progress: Progress) -> None:
+            report(progress.done, progress.total)
+            unreadable[progress.updates[0].frame] |= progress.frame is None
+
+        project.track(watch)
+    if unreadable.any():
+        say(f"{project.clip.path}: frames {Spans.from_flags(unreadable)} cannot be decoded.")
     if output and output.suffix.lower() != SUFFIX:
         export(project, "csv", output)
     say(f"Tracked in {time.perf_counter() - start:.1f} s.")

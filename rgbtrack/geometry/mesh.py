@@ -10,6 +10,9 @@ import numpy as np
 from rgbtrack.arrays import Floats, Image, Integers
 from rgbtrack.geometry.transforms import sphere_directions
 
+_SEAM_CELLS = 32
+"""A side of the texture. Vertices whose texture coordinates lie in different cells are kept apart."""
+
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
@@ -93,9 +96,27 @@ class Mesh:
         """The same surface, larger by a factor about its origin."""
         return self if factor == 1 else replace(self, vertices=self.vertices * factor)
 
-    def centred(self) -> "Mesh":
-        """The same surface with its bounding box around the origin."""
-        return replace(self, vertices=self.vertices - self.centre)
+    def centred(self, origin: Floats | None = None) -> "Mesh":
+        """The same surface with a point, by default the middle of its bounding box, as its origin."""
+        return replace(self, vertices=self.vertices - (self.centre if origin is None else origin))
+
+    def coarsened(self, cells: int) -> "Mesh":
+        """The vertices in each of `cells` steps to a diameter merged into one. It is quick, and keeps colours and seams."""
+        grid = np.floor((self.vertices - self.centre) / self.diameter * cells).astype(np.int64) + cells
+        places = kept = np.unique(grid @ (2 * cells + 1) ** np.arange(3), return_inverse=True)[1]
+        if self.uv is not None:
+            islands = np.floor(self.uv * _SEAM_CELLS).astype(np.int64) % 2**10 @ (1, 2**10)
+            kept = np.unique(places * 2**20 + islands, return_inverse=True)[1]
+
+        def merged(values: Floats, groups: Integers) -> Floats:
+            return np.column_stack([np.bincount(groups, column) for column in values.T]) / np.bincount(groups)[:, None]
+
+        corners = places[self.faces]
+        faces = kept[self.faces[(corners != np.roll(corners, 1, axis=1)).all(axis=1)]].astype(np.int32)
+        colours, uv = (
+            None if values is None else merged(values, kept).astype(np.float32) for values in (self.colours, self.uv)
+        )
+        return Mesh(merged(merged(self.vertices, places)[places], kept), faces, colours, uv, self.texture)
 
     def simplified(self, most_faces: int) -> "Mesh":
         """The shape alone, with seams welded and about `most_faces` faces or fewer."""
@@ -106,6 +127,7 @@ class Mesh:
         vertices, faces = (self.vertices[first] - self.centre) / self.diameter, welded[self.faces]
         faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
         if len(faces) > most_faces:
+            # At its default pace the decimator is twice as far off the outline.
             vertices, faces = fast_simplification.simplify(vertices, faces, target_count=most_faces, agg=4)
         return Mesh(np.ascontiguousarray(vertices * self.diameter + self.centre), np.ascontiguousarray(faces, np.int32))
 

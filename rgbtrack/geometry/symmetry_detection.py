@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from rgbtrack.arrays import Floats
 from rgbtrack.geometry.mesh import Mesh
 from rgbtrack.geometry.symmetry import Symmetry
-from rgbtrack.geometry.transforms import angle_between, rotation_facing, rotation_from_vector, unit
+from rgbtrack.geometry.transforms import angle_between, rotation_facing, rotation_from_vector
 
 _TOLERANCE = 0.015
 """Diameters by which a turned surface may miss itself. A smaller feature is about two pixels of a crop."""
@@ -98,12 +99,14 @@ def _candidates(corners: Floats, principal_axes: Floats) -> Iterator[Floats]:
     first = corners[np.argmax(radii)]
     second = corners[np.argmax(np.linalg.norm(np.cross(corners, first), axis=1))]
     seconds = corners[abs(radii - np.linalg.norm(second)) < 2 * _TOLERANCE]
-    for a in corners[radii > radii.max() - 2 * _TOLERANCE]:
-        for b in seconds[abs(np.linalg.norm(seconds - a, axis=1) - math.dist(first, second)) < 3 * _TOLERANCE]:
-            if np.linalg.norm(np.cross(a, b)) > 1e-6:
-                yield _axes(a, b).T @ _axes(first, second)
+    firsts = corners[radii > radii.max() - 2 * _TOLERANCE]
+    rows, columns = np.nonzero(abs(cdist(firsts, seconds) - math.dist(first, second)) < 3 * _TOLERANCE)
+    a, b = firsts[rows], seconds[columns]
+    apart = np.linalg.norm(np.cross(a, b), axis=1) > 1e-6
+    yield from _axes(a[apart], b[apart]).transpose(0, 2, 1) @ _axes(first[None], second[None])
 
 
 def _axes(a: Floats, b: Floats) -> Floats:
-    normal = unit(np.cross(a, b))
-    return np.array([unit(a), normal, np.cross(unit(a), normal)])
+    """(N, 3, 3): for each pair of vectors, orthonormal rows of which the first lies along `a`."""
+    rows = np.stack([a, np.cross(a, b), np.cross(a, np.cross(a, b))], axis=1)
+    return rows / np.linalg.norm(rows, axis=2, keepdims=True)

@@ -5,7 +5,6 @@ from pathlib import Path
 from rgbtrack.errors import InputError
 from rgbtrack.inputs.clip import Clip
 from rgbtrack.inputs.images import IMAGE_SUFFIXES, ImageSequence
-from rgbtrack.inputs.video import VideoFile
 
 DEFAULT_FPS = 30.0
 
@@ -16,4 +15,6 @@ def open_clip(path: Path, fps: float = DEFAULT_FPS) -> Clip:
         raise InputError(f"{path} does not exist.")
     if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
         return ImageSequence(path, fps)
+    from rgbtrack.inputs.video import VideoFile  # FFmpeg would slow the window's start
+
     return VideoFile(path)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import PIL.EpsImagePlugin
 import trimesh
 
 from rgbtrack.errors import InputError
@@ -15,6 +16,8 @@ from rgbtrack.geometry.mesh import Mesh
 MAX_FACES = 20_000_000
 _LARGEST_TEXTURE = 2048
 _LARGEST_COMPANION = 2**30
+
+PIL.EpsImagePlugin.gs_binary = False  # a texture can claim to be PostScript, which Pillow would have Ghostscript run
 
 
 def parse_mesh(path: Path) -> tuple[Mesh, list[Path], list[str]]:

@@ -65,9 +65,10 @@ class VideoFile:
         if container.format.name == "tty":  # FFmpeg would play any text file as a terminal's screen
             raise InputError(f"{self.path} is text, not a video.")
         check_image_size(self.path, stream.width, stream.height)
-        shown, keys = [], []
+        shown, keys, packets = [], [], 0
         with suppress(av.InvalidDataError, av.EOFError):  # a cut-off file keeps the frames before the cut
             for packet in container.demux(stream):
+                packets += packet.size > 0
                 if packet.size and packet.is_keyframe and packet.pts is not None:
                     keys.append(packet.pts)
                 if packet.size and not packet.is_discard:
@@ -80,13 +81,20 @@ class VideoFile:
             self.times: Floats = np.arange(len(shown)) / float(stream.guessed_rate or 30)
         else:
             self.times = (stamps - stamps[:1]) * float(stream.time_base or 0)
+        if "mov" in container.format.name and stream.frames > packets and len(self.times) > 1:
+            # The header lists frames that a cut has taken. They keep their numbers, and cannot be decoded.
+            check_frame_count(self.path, stream.frames)
+            beyond = np.arange(1, stream.frames - packets + 1) * np.median(np.diff(self.times))
+            self.times = np.append(self.times, self.times[-1] + beyond)
         self._index_of = {int(stamp): index for index, stamp in enumerate(stamps)}
         self._stamps, self._keys = stamps, np.sort(keys)
 
     def _numbered(self, start: int) -> Iterator[tuple[int, av.VideoFrame]]:
         """Decoded pictures with their indices, from `start` or earlier."""
         # Some containers land after the keyframe that was asked for; then an earlier one is tried, or the beginning.
-        earlier_keys = [] if self._counted or start == 0 else self._keys[self._keys <= self._stamps[start]][::-1][:3]
+        earlier_keys = (
+            [] if self._counted or start == 0 else self._keys[self._keys <= self._stamps[: start + 1][-1]][::-1][:3]
+        )
         for key in [*earlier_keys, None]:
             with self._open() as container:
                 if key is not None:

@@ -36,6 +36,7 @@ class Project:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.document: Document
+        self._labels: tuple[str | None, str | None]
         self.revision = 0
         """Changes with every edit and plan. Results of an older revision are dropped."""
         self.tracks: dict[int, Track] = {}
@@ -116,7 +117,7 @@ class Project:
 
     def history_labels(self) -> tuple[str | None, str | None]:
         """The names of the edits that undo and redo would act on."""
-        return self._store.labels()
+        return self._labels
 
     def undo(self) -> None:
         """Take back the last edit or run, if there is one."""
@@ -189,7 +190,7 @@ class Project:
                 self._store.push("tracking", document)
         self.document, self._unsaved, self._dirty = document, {}, False
         self._run_has_entry = self._changed = True
-        self._flushed_at = time.monotonic()
+        self._flushed_at, self._labels = time.monotonic(), ("tracking", None)
         for thing in objects:
             self.tracks[thing.id].thing = thing
 
@@ -220,6 +221,7 @@ class Project:
 
     def _load(self) -> None:
         self.document = document = self._store.current().document
+        self._labels = self._store.labels()
         known, self.tracks = self.tracks, {}
         for thing in document.objects:
             if any(frame >= document.frame_count for frame in thing.seeds):

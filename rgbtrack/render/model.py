@@ -17,6 +17,8 @@ from rgbtrack.render.views import Views, precompute_views
 
 _SHAPE_FACES = 3000
 """Enough to keep an outline within a fraction of a crop's pixel."""
+_DENSE_FACES, _CELLS = 100_000, 200
+"""A denser mesh is coarsened to this many steps a diameter, which is still finer than a crop."""
 
 
 class Model:
@@ -27,7 +29,7 @@ class Model:
     """
 
     def __init__(self, mesh: Mesh, make_renderer: Callable[[Mesh], Renderer] = NumbaRenderer) -> None:
-        self.mesh = mesh.centred()
+        self.mesh = (mesh.coarsened(_CELLS) if len(mesh.faces) > _DENSE_FACES else mesh).centred(mesh.centre)
         self.diameter = mesh.diameter
         self.shape = self.mesh.simplified(_SHAPE_FACES)
         self.edges = EdgeTable(self.shape)

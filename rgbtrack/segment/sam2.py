@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from rgbtrack.arrays import Floats, Mask
+from rgbtrack.arrays import Floats
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region, Window
@@ -67,11 +67,11 @@ def load_sam2(name: str, device: str, video: bool = False) -> Any:
 
 def region_from_logits(logits: Any, window: Window) -> Region | None:
     """SAM2's low-resolution answer for a window as a region, without specks."""
-    mask = cv2.resize(logits.float().cpu().numpy(), (window.width, window.height)) > 0
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    values = logits.float().cpu().numpy()
+    _, labels, stats, _ = cv2.connectedComponentsWithStats((values > 0).view(np.uint8))
     areas = stats[:, cv2.CC_STAT_AREA]
-    kept: Mask = mask & (areas >= _SPECK * areas[1:].max(initial=0))[labels]
-    return Region.from_mask(kept, window)
+    values = np.where((labels > 0) & (areas < _SPECK * areas[1:].max(initial=0))[labels], -values, values)
+    return Region.from_mask(cv2.resize(values, (window.width, window.height)) > 0, window)
 
 
 class Segmenter:
@@ -91,19 +91,30 @@ class Segmenter:
         prompt.check(*size)
         if not prompt.include and not prompt.box:
             return []
+        if (
+            self._window != self._whole
+            and (near := self._decode(prompt, self._window))
+            and self._holds(prompt, near[0])
+        ):
+            return near
         found = self._decode(prompt, self._whole)
         extent = np.vstack([prompt.pixels, found[0].corners]) if found else None
         if extent is None or (side := np.ptp(extent, axis=0).max()) > _SMALL_OBJECT * max(size):
             return found
-        low = (self._window.left, self._window.top)
-        inside = (extent >= low) & (extent <= np.add(low, (self._window.width, self._window.height)))
-        if self._window == self._whole or not inside.all():
+        if self._window == self._whole or not self._holds(prompt, found[0], margin=-1):
             reach = max(side * _CLOSE_UP, self._size / 4) / 2
             self._window = (
                 Window.around(extent.mean(axis=0) + np.array([[-reach], [reach]]), size, max(size)) or self._whole
             )
             self._embeddings = {self._whole: self._embeddings[self._whole], self._window: self._embed(self._window)}
         return self._decode(prompt, self._window) or found
+
+    def _holds(self, prompt: Prompt, region: Region, margin: int = 1) -> bool:
+        """Whether the close-up has room around the prompt and a mask."""
+        pixels = np.vstack([prompt.pixels, region.corners]) - (self._window.left, self._window.top)
+        return bool(
+            ((pixels > margin) & (pixels < np.subtract((self._window.width, self._window.height), margin + 1))).all()
+        )
 
     def _embed(self, window: Window) -> Any:
         pixels = to_input(window.cut(self.frame.image), (self._size, self._size), self._model.device)
@@ -121,17 +132,12 @@ class Segmenter:
                 "input_points": pixels[None, None, : len(labels)],
                 "input_labels": torch.tensor([[labels]], device=device),
             }
-        scored = []
-        # Given several points, SAM2's single answer is often better than any of its three.
-        for several in (True, False)[: 1 + (len(labels) > 1)]:
-            with torch.inference_mode():
-                output = self._model(image_embeddings=self._embeddings[window], multimask_output=several, **inputs)
-            regions = [region_from_logits(logits, window) for logits in output.pred_masks[0, 0]]
-            scored += [
-                (score, region)
-                for score, region in zip(output.iou_scores[0, 0].tolist(), regions, strict=True)
-                if region
-            ]
+        with torch.inference_mode():
+            output = self._model(image_embeddings=self._embeddings[window], **inputs)
+        regions = [region_from_logits(logits, window) for logits in output.pred_masks[0, 0]]
+        scored = [
+            (score, region) for score, region in zip(output.iou_scores[0, 0].tolist(), regions, strict=True) if region
+        ]
 
         def merit(score: float, region: Region) -> tuple[bool, float]:
             return region.area < _BACKGROUND * window.width * window.height, score if prompt.box else region.area

@@ -61,7 +61,7 @@ def test_a_cut_off_video_keeps_the_frames_before_the_cut(tmp_path):
     path.write_bytes(path.read_bytes()[:-200])
     clip = open_clip(path)
     found = [(index, frame) for index, frame in read_ahead(clip, range(len(clip.times))) if frame]
-    assert 25 < len(found) < 40
+    assert 25 < len(found) < len(clip.times) == 40
     assert all(number_of(frame) == index for index, frame in found[:25])
 
 

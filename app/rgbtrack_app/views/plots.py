@@ -60,8 +60,8 @@ class Plots(QWidget):
         )
         self._plots[0].sigXRangeChanged.connect(self._draw)
         workspace.opened.connect(self._reset)
-        Refresher(self.signal, self._refresh, 700, workspace.changed, workspace.tracked, self.signal.activated)
-        Refresher(self.signal, self._move_playheads, 100, workspace.moved)
+        Refresher(self.signal, self._refresh, 1000, workspace.changed, workspace.tracked, self.signal.activated)
+        Refresher(self.signal, self._move_playheads, 250, workspace.moved)
 
     def changeEvent(self, event: QEvent) -> None:
         """Follow the theme."""

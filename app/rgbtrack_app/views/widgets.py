@@ -36,11 +36,19 @@ def row(*widgets: QWidget | None) -> QHBoxLayout:
 
 
 class Refresher(QObject):
-    """Refreshes a costly panel at most so often, and only while it shows."""
+    """Refreshes a costly panel at most so often, and only while it shows unless `always`."""
 
-    def __init__(self, panel: QWidget, refresh: Callable[[], None], interval_ms: int, *signals: SignalInstance) -> None:
+    def __init__(
+        self,
+        panel: QWidget,
+        refresh: Callable[[], None],
+        interval_ms: int,
+        *signals: SignalInstance,
+        always: bool = False,
+    ) -> None:
         super().__init__(panel)
         self._panel, self._refresh, self._due = panel, refresh, True
+        self._always = always
         self._timer = QTimer(self, singleShot=True, interval=interval_ms)
         self._timer.timeout.connect(self._try)
         panel.installEventFilter(self)
@@ -59,7 +67,7 @@ class Refresher(QObject):
             self._try()
 
     def _try(self) -> None:
-        if self._due and not self._panel.visibleRegion().isEmpty():
+        if self._due and (self._always or not self._panel.visibleRegion().isEmpty()):
             self._due = False
             self._timer.start()
             self._refresh()

@@ -7,7 +7,6 @@ from pathlib import Path
 import platformdirs
 from PySide6.QtCore import QObject, QSettings, Signal
 
-from rgbtrack.demo.clip import demo_project
 from rgbtrack.errors import RGBTrackError
 from rgbtrack.inputs.layout import Layout, find_layout
 from rgbtrack.project.media import MediaError
@@ -60,9 +59,13 @@ class Projects(QObject):
 
     def open_demo(self) -> None:
         """Make the demo's project."""
-        self._load(
-            "Making the demo (the first time, the tracker is also compiled)", lambda: _given_a_file(demo_project())
-        )
+
+        def make() -> Project:
+            from rgbtrack.demo.clip import demo_project
+
+            return _given_a_file(demo_project())
+
+        self._load("Making the demo (the first time, the tracker is also compiled)", make)
 
     def relink(self, error: MediaError, path: Path) -> None:
         """Go on opening a project, with one of its files at another place."""

@@ -17,7 +17,7 @@ from rgbtrack.tracking.results import State
 from rgbtrack_app.worker import Job, Worker
 from rgbtrack_app.workspace import Workspace
 
-_DELIVERY_INTERVAL = 1 / 25
+_DELIVERY_INTERVAL = 1 / 20
 """Seconds. Results are handed over in bundles, so that the window is not flooded."""
 _SETTLE_MS = 500
 """After a correction, before tracking starts again; another often follows at once."""

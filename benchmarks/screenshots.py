@@ -1,0 +1,60 @@
+"""Redraws the pictures of the docs from the demo. Run it in the checkout, with a display."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PySide6.QtWidgets import QApplication
+
+from benchmarks.window import run_until
+from rgbtrack.demo.clip import demo_folder
+from rgbtrack.render.overlay import Fill
+from rgbtrack_app.launch import make_window
+from rgbtrack_app.views.tools import Tool
+
+
+def main() -> None:
+    """Work through the demo as the guide does."""
+    _application, window = QApplication([]), make_window()
+    parts, workspace = window.parts, window.parts.workspace
+    window.resize(1280, 700)
+    window.show()
+
+    def settle(name: str | None = None) -> None:
+        ticks = iter(range(400))
+        run_until(lambda: not parts.busy and next(ticks, None) is None)
+        if name:
+            window.banner.hide()
+            window.grab().save(str(Path("resources", name)), quality=0)
+
+    window.dropping.drop([demo_folder() / name for name in ("video.mp4", "carton.glb", "cam_K.txt")])
+    settle()
+    parts.marking.click((110, 240), include=True)
+    settle()
+    parts.marking.register()
+    settle("registering.png")
+    parts.tracking.start()
+    settle()
+    window.docks["Events"].raise_()
+    assert workspace.track is not None
+    for frame in (int(workspace.track.changes()[0]), 36):
+        settle()
+        workspace.go_to(frame)
+    settle("window.png")
+    window.commands["dark"].trigger()
+    window.docks["Plots"].raise_()
+    workspace.go_to(100)
+    parts.viewer.use(Tool.PINS)
+    parts.viewer.restyle(fill=Fill.TEXTURED)
+    parts.viewer.lock(True)
+    for pixel in ((455, 170), (480, 270)):
+        parts.posing.grab(pixel, 1)
+        parts.posing.release()
+    settle("pins.png")
+    window.close()
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as home:
+        os.environ.update(XDG_DATA_HOME=home, XDG_CONFIG_HOME=home)
+        main()
