@@ -47,11 +47,11 @@ def report_costs(data: Path, work: Path) -> Iterator[str]:
     cases = [base, Case("mustard0_1080p", generate("mustard0_1080p", data, work))] * REPEATS
     runs = in_fresh_processes(measure, [(case, data, work / "costs.csv") for case in cases])
     small, large = (statistics.median(run["step_ms"] for run in runs[first::2]) for first in (0, 1))
-    yield f"a step, with the decoder beside it: {small:.1f} ms; at 1080p: {large:.1f} ms, {large / small:.2f} times as much"
+    yield f"a step, with the decoder beside it: {small:.1f} ms; at 1080p: {large:.1f} ms ({large / small:.2f}×)"
 
     alone = in_fresh_processes(_steps_alone, [(case.folder,) for case in cases])
     small, large = (statistics.median(run["step_ms"] for run in alone[first::2]) for first in (0, 1))
-    yield f"a step, with frames decoded beforehand: {small:.1f} ms; at 1080p: {large:.1f} ms, {large / small:.2f} times as much"
+    yield f"a step, with frames decoded beforehand: {small:.1f} ms; at 1080p: {large:.1f} ms ({large / small:.2f}×)"
 
     for mesh in (Sequence(base.folder).path("mesh"), _dense_mesh(data, work)):
         [found] = in_fresh_processes(_first_pose, [(data, mesh)])

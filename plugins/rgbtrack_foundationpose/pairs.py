@@ -31,7 +31,7 @@ class PairBuilder:
     def build(
         self, image: Image, depth: Floats | None, camera: Camera, poses: Sequence[Pose], ratio: float, nearest: float
     ) -> tuple[Floats, Floats]:
-        """Batches A and B, (N, 160, 160, 6). The crop spans `ratio` diameters; points nearer than `nearest` are zero."""
+        """Batches A and B, (N, 160, 160, 6). The crop spans `ratio` diameters; points before `nearest` are zero."""
         rendered, observed = np.zeros((2, len(poses), SIZE, SIZE, 6), np.float32)
         for a, b, pose in zip(rendered, observed, poses, strict=True):
             pinhole = crop_camera(camera, pose[:3, 3], ratio * self._model.diameter / 2)

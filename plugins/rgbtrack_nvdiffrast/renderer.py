@@ -85,7 +85,7 @@ class NvdiffrastRenderer:
 
 
 def clip_from_camera(pinhole: Camera, width: int, height: int) -> Floats:
-    """OpenGL's clip space for a canvas. Its first row is that of y = −1, so y stays pointing down and nothing is flipped."""
+    """OpenGL's clip space for a canvas. Its first row is that of y = −1, so y points down and nothing is flipped."""
     return np.array(
         [
             [2 * pinhole.fx / width, 0, (2 * pinhole.cx + 1) / width - 1, 0],

@@ -18,7 +18,7 @@ _EDGE_ALONE = 0.25
 """What an edge is worth when the colours on its two sides say nothing."""
 _CLEAR_EDGE = 0.4
 _COLOUR_SAY = 0.6
-"""A rounded object darkens towards its rim, which puts the steepest gradient too far in; bleeding colour errs outwards."""
+"""A rounded object darkens towards its rim, which puts the steepest gradient too far in; colour bleeds outwards."""
 CHANCE_EDGE = 0.25
 """How exactly a line finds an edge where the surface merely has a pattern."""
 

@@ -30,7 +30,7 @@ class Comparison:
 def find_foreign(silhouette: Mask, picture: Image, foreground: Floats, comparisons: Sequence[Comparison]) -> Mask:
     """Pixels whose colour is rare on the object or unexpected at that spot, and where no known pattern is found.
 
-    The first comparison that knows a pixel speaks for it, so an occluder that crept into a later one cannot vouch for itself.
+    The first comparison that knows a pixel speaks for it, so an occluder in a later one cannot vouch for itself.
     """
     surprise = np.zeros(silhouette.shape, np.float32)
     spoken_for, matched = np.zeros(silhouette.shape, bool), np.zeros(silhouette.shape, bool)

@@ -209,7 +209,7 @@ def _unit(value: float) -> float:
 def _compare(
     picture: Image, x: float, y: float, work: Floats, patch: Floats, pixels: float, energy: float
 ) -> tuple[float, float, float, float]:
-    """The correlation with the picture's patch, the gain that matches its contrast, and its products with the gradients."""
+    """The correlation with the picture's patch, the gain that matches its contrast, and its two gradient sums."""
     if not (0 <= x < len(picture) - SIDE - 1 and 0 <= y < len(picture) - SIDE):
         return 0.0, 0.0, 0.0, 0.0
     left, top = int(x), int(y)

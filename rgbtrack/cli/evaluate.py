@@ -54,9 +54,7 @@ def evaluate(
     clip = open_clip(find_layout(video).clip, fps) if video else None
     width, height = calibration.size or (round(2 * calibration.cx), round(2 * calibration.cy))
     if not (clip or calibration.size):
-        say(
-            f"{camera} states no picture size, so {width}×{height} is taken from its principal point. --video gives the true one."
-        )
+        say(f"{camera} states no picture size, so {width}×{height} is assumed. --video gives the true one.")
     lens = fit_camera(calibration, clip or SimpleNamespace(width=width, height=height, quarter_turns=0), str(camera))
     ours, theirs = read_poses(poses, object, clip), read_poses(truth, truth_object, clip, prefer=object)
     skipped = [_span(text) for text in hidden or ()]

@@ -24,7 +24,7 @@ def check_track_output(output: Path, inputs: list[Path]) -> None:
         )
     if output.suffix.lower() == SUFFIX and output.exists():
         raise InputError(
-            f"{output} exists, and may hold corrections. Continue it with `rgbtrack track {output}`, or choose another name."
+            f"{output} exists, and may hold corrections. Continue it with `rgbtrack track {output}`, or rename it."
         )
     check_output(output, inputs)
     try:

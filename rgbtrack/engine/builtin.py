@@ -17,12 +17,18 @@ from rgbtrack.engine.solver import solve
 from rgbtrack.engine.surface import surface_matches
 from rgbtrack.settings import Settings
 
-_LEVELS = {Effort.ROUGH: (2, 2, 1), Effort.FINE: (1, 1, 1, 0, 0), Effort.FOLLOW: (2, 1, 1, 0, 0), Effort.STEADY: (0,)}
+_LEVELS = {
+    Effort.ROUGH: (2, 2, 1),
+    Effort.FINE: (1, 1, 1, 0, 0),
+    Effort.FOLLOW: (2, 1, 1, 0, 0, 0),
+    Effort.STEADY: (0,),
+}
 _SLACK = (0.04, 0.08, 0.2)
 """Radians and diameters that one solve at each level is expected to move."""
 _MOTION_WEIGHT = (0.1, 1.0, 1.5)
 """The last frame leads while the pose is far off, and yields at the end to the cues that cannot drift."""
-_KEY_VIEW_WEIGHT = 0.6
+_KEY_VIEW_WEIGHT = 0.3
+"""Of a plain object, whose shading slides as it turns. A pattern doubles it."""
 _FILE_WEIGHT = 3.0
 
 
@@ -60,7 +66,7 @@ class BuiltinEngine:
                 matches.append(surface_matches(sketch, observation, pose, recent, _MOTION_WEIGHT[level], search))
             if level == 0 or (level == 1 and effort is not Effort.ROUGH and step != 1):
                 for view in look.lasting_views(pose):
-                    weight = _FILE_WEIGHT if view.is_rendered else _KEY_VIEW_WEIGHT
+                    weight = _FILE_WEIGHT if view.is_rendered else _KEY_VIEW_WEIGHT * (1 + view.colourfulness)
                     matches.append(surface_matches(sketch, observation, pose, view, weight, search))
             pose = solve(
                 pose, matches, observation.focal(level), observation.size(level), model.diameter, _SLACK[level]

@@ -13,7 +13,7 @@ _REACH = (4, 5, 6)
 
 
 def outline_matches(sketch: Sketch, observation: Observation, pose: Pose, foreground: Floats) -> Matches:
-    """Each edge point pulled across its edge. If the observation has a mask, that is `foreground` and sets the outline."""
+    """Each edge point pulled across its edge. If the observation has a mask, `foreground` is that mask."""
     level, is_mask = sketch.level, observation.masks is not None
     picture = (
         cv2.cvtColor(cv2.convertScaleAbs(foreground, alpha=255), cv2.COLOR_GRAY2RGB)

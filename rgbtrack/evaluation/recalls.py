@@ -51,7 +51,7 @@ def summarise(
 
 
 def _times_to_recover(held: Mapping[int, bool], times: Mapping[int, float]) -> list[float]:
-    """From the first miss of each unbroken run of misses to the next right pose. Frames without a reference reset it."""
+    """From the first miss of each run of misses to the next right pose. Frames without a reference reset it."""
     waits, since = [], None
     for frame in sorted(held):
         since = since if frame - 1 in held else None

@@ -101,7 +101,7 @@ class Mesh:
         return replace(self, vertices=self.vertices - (self.centre if origin is None else origin))
 
     def coarsened(self, cells: int) -> "Mesh":
-        """The vertices in each of `cells` steps to a diameter merged into one. It is quick, and keeps colours and seams."""
+        """The vertices in each of `cells` steps to a diameter merged into one. It keeps colours and seams."""
         grid = np.floor((self.vertices - self.centre) / self.diameter * cells).astype(np.int64) + cells
         places = kept = np.unique(grid @ (2 * cells + 1) ** np.arange(3), return_inverse=True)[1]
         if self.uv is not None:

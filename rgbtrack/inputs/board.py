@@ -35,7 +35,8 @@ class BoardCalibration:
     """Root mean square, in pixels."""
 
     def __str__(self) -> str:
-        return f"Calibrated from {self.views} views of a {self.board}: fx {self.camera.fx:.1f}, error {self.error:.2f} pixels."
+        figures = f"fx {self.camera.fx:.1f}, error {self.error:.2f} pixels"
+        return f"Calibrated from {self.views} views of a {self.board}: {figures}."
 
 
 def calibrate(clip: Clip, report: Callable[[int, int], None] = lambda *_: None) -> BoardCalibration:
@@ -49,7 +50,8 @@ def calibrate(clip: Clip, report: Callable[[int, int], None] = lambda *_: None) 
     for _ in range(2):  # the second round goes without the views that were blurred or misread
         if len(views) < _LEAST_VIEWS:
             raise InputError(
-                f"{clip.path} shows a chessboard or ChArUco board clearly in {len(views)} of {len(indices)} frames tried; {_LEAST_VIEWS} are needed."
+                f"{clip.path} shows a chessboard or ChArUco board clearly in {len(views)} of {len(indices)} frames "
+                f"tried; {_LEAST_VIEWS} are needed."
             )
         used, (points, pixels) = len(views), zip(*views, strict=True)
         try:

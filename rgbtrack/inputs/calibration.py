@@ -102,7 +102,7 @@ def _from_xml(element: ElementTree.Element) -> Any:
 
 
 def _nodes(tree: Any, name: str, seen: set[int], depth: int) -> Iterator[tuple[str, Tree]]:
-    """Every map with its path of keys. Its own keys are cut to lower-case letters and digits, and it inherits a size."""
+    """Every map with its path of keys. Its own keys are cut to small letters and digits, and it inherits a size."""
     if not isinstance(tree, dict | list) or id(tree) in seen or depth > _DEEPEST:
         return
     seen.add(id(tree))

@@ -53,7 +53,7 @@ def fit_camera(calibration: Calibration, clip: Picture, source: str) -> Camera:
         )
         cropped = Camera(camera.fx * scale, camera.fy * scale, cx, cy, width, height, camera.distortion)
         raise ShapeMismatchError(
-            f"{source} is for {camera.width}×{camera.height} pictures, but the clip is {width}×{height}, another shape. "
+            f"{source} is for {camera.width}×{camera.height}, but the clip is {width}×{height}, another shape. "
             f"If the clip is a centre crop of such a picture, its fx is {cropped.fx:.1f} and its cx {cropped.cx:.1f}.",
             cropped,
         )

@@ -62,7 +62,7 @@ class MediaError(ProjectError):
 
 
 def _fingerprint(path: Path) -> str:
-    """Of the size and evenly spread samples, so that a long video is quick. A folder adds its files' names and sizes."""
+    """Of the size and evenly spread samples, so a long video is quick. A folder adds its files' names and sizes."""
     digest = hashlib.blake2b(digest_size=16)
     files = list_files(path) if path.is_dir() else [path]
     for file in files:

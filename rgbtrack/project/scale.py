@@ -26,7 +26,7 @@ def recover_scale(document: Document, id: int, frame: Frame, mask: Region, depth
     """The factor by which an object's mesh must grow to lie where `depth` says, given its mask on that frame.
 
     A mesh that is k times too large looks the same k times further away. So the paper's search over scale is the
-    depth search over the interval that the factors span. Fitting the outline, not the area, makes it proof against a hand.
+    depth search over the interval that the factors span. Fitting the outline, not the area, allows for a hand.
     """
     window, target = mask.window, target_of(document, document.object(id))
     x, y = (

@@ -57,7 +57,7 @@ class FastMaskTracker:
         self._colours.learn(colour_bins(picture), mask, ~grow(mask, 1))
 
     def follow(self, frame: Frame) -> Region | None:
-        """Pixels that moved here from the anchor's mask unchanged, or that adjoin them and have the object's colours."""
+        """Pixels that moved here from the anchor's mask unchanged, or that adjoin them with the object's colours."""
         if self._anchor is None:
             return None
         anchor = self._anchor

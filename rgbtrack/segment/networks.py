@@ -25,7 +25,7 @@ def load_torch() -> Any:
 
 
 def prepare_for_opengl() -> None:
-    """Call before making an OpenGL context. triton, which CUDA builds of torch import, crashes if it loads after Mesa."""
+    """Call before making an OpenGL context. triton, which CUDA builds of torch import, crashes after Mesa."""
     if find_spec("triton"):
         with suppress(ImportError):
             import_module("triton")

@@ -36,7 +36,8 @@ def test_a_shift_of_22_mm():
     assert errors.mspd == pytest.approx(22)  # 11 pixels, doubled for a picture 320 wide
     assert np.allclose(errors.vsd, 1 - 89 / 111)
     figures = summarise({0: errors, 1: None}, {0: 0, 1: 1}, DIAMETER)
-    # The VSD of 0.198 passes 7 of the thresholds, the MSSD of 0.078 diameters 9, and the MSPD 6. One frame of two is missed.
+    # The VSD of 0.198 passes 7 of the thresholds, the MSSD of 0.078 diameters 9, and the MSPD 6.
+    # One frame of two is missed.
     expected = {
         "AR_VSD": 0.35,
         "AR_MSSD": 0.45,

@@ -35,7 +35,8 @@ def picture(width, height, quarter_turns=0):
         json.dumps({"depth_intrinsics": DEPTH, "color_intrinsics": FLAT}),
         json.dumps({"depth": DEPTH, "main": FLAT | {"model": "distortion.inverse_brown_conrady", "coeffs": [0] * 5}}),
         json.dumps({"K_depth": [380, 0, 300, 0, 380, 200, 0, 0, 1], "K_color": K}),
-        f"header:\n  seq: 3\nwidth: 640\nheight: 480\nK: {K}\nP: [1, 0, 0]\nroi:\n  width: 0\n---\nwidth: 640\nheight: 480\nK: {K}\n---",
+        f"header:\n  seq: 3\nwidth: 640\nheight: 480\nK: {K}\nP: [1, 0, 0]\nroi:\n  width: 0\n"
+        f"---\nwidth: 640\nheight: 480\nK: {K}\n---",
         "width: 640\nheight: 480\nk:\n" + "".join(f"- {value}\n" for value in K),
         "# id, model: 1\n1 PINHOLE 640 480 500.5 498 321.5 243.5",
     ],

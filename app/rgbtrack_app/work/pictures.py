@@ -64,7 +64,7 @@ class FrameCache:
 
 
 class Pictures:
-    """Serves each panel its newest request. One that is running is finished, so that scrubbing always shows something."""
+    """Serves each panel its newest request. One that is running is finished, so scrubbing always shows something."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
