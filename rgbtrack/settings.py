@@ -1,5 +1,6 @@
 """Every choice that a user can make about tracking, in units that do not depend on the object or the video."""
 
+from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -35,7 +36,7 @@ def explain(error: ValidationError) -> str:
     return (
         f"there is no setting {key!r}."
         if fault["type"] == "extra_forbidden"
-        else f"{key}: {fault['msg']}.".lstrip(": ")
+        else f"{key}: {fault['msg'].removeprefix('Value error, ')}.".lstrip(": ")
     )
 
 
@@ -113,8 +114,11 @@ class Settings(Strict):
 
     @model_validator(mode="after")
     def _confidences_rise(self) -> Self:
-        if not self.candidate_confidence <= self.keep_confidence <= self.confirm_confidence:
-            raise ValueError("candidate_confidence, keep_confidence and confirm_confidence must not fall in that order")
+        for lower, higher in pairwise(("candidate_confidence", "keep_confidence", "confirm_confidence")):
+            if getattr(self, lower) > getattr(self, higher):
+                raise ValueError(
+                    f"{lower} ({getattr(self, lower):g}) must not exceed {higher} ({getattr(self, higher):g})"
+                )
         return self
 
 

@@ -141,9 +141,9 @@ def gather_evidence(
 
 
 def _rim(crossings: Crossings, outer: Mask) -> tuple[Floats, Floats]:
-    """Pixels just inside the outline, and its support there."""
+    """Pixels just inside the outline, and its support. A newly shown face has an edge, but not the known colours."""
     rows = crossings.rows[outer & (crossings.rows[:, 4] > 0)]
-    return np.rint(rows[:, :2] - 2 * rows[:, 2:4]).astype(int), rows[:, 5]
+    return np.rint(rows[:, :2] - 2 * rows[:, 2:4]).astype(int), np.maximum(rows[:, 5], rows[:, 7])
 
 
 def _agreement(comparison: Comparison | None, visible: Mask, firmness: float) -> Agreement:

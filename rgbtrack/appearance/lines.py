@@ -16,7 +16,7 @@ _HALF_EDGE = 14.0
 """Grey levels of difference across two pixels that make half an edge."""
 _EDGE_ALONE = 0.25
 """What an edge is worth when the colours on its two sides say nothing."""
-_CLEAR_EDGE = 0.4
+_CLEAR_EDGE, _SHARP_EDGE = 0.4, 0.7
 _COLOUR_SAY = 0.6
 """A rounded object darkens towards its rim, which puts the steepest gradient too far in; colour bleeds outwards."""
 CHANCE_EDGE = 0.25
@@ -30,8 +30,8 @@ class Crossings:
     matches: Floats
     """(N, 9), as the solver takes them. An edge that has rivals on its line weighs little."""
     rows: Floats
-    """(N, 7): the expected pixel; the normal; whether that place can be seen; and, from 0 to 1, how far a clear edge
-    lies within a few pixels of it, and within one."""
+    """(N, 8): the expected pixel; the normal; whether that place can be seen; and, from 0 to 1, how far a clear edge
+    lies within a few pixels of it, within one, and within two whatever the colours."""
 
 
 def find_crossings(
@@ -54,7 +54,7 @@ def _search(
     reach: int,
 ) -> tuple[Floats, Floats]:
     size, half = len(picture), reach + _SUPPORT
-    matches, rows = np.zeros((len(lines), 9)), np.zeros((len(lines), 7))
+    matches, rows = np.zeros((len(lines), 9)), np.zeros((len(lines), 8))
     colours = np.empty((2 * half + 1, 3), np.float32)
     inside, along, across = np.empty(2 * half + 1), np.empty(2 * half + 1), np.zeros(2 * half + 1)
     seen = np.empty(2 * half + 1, np.bool_)
@@ -96,6 +96,10 @@ def _search(
             parallel = across[n] ** 2 / (across[n] ** 2 + along[n])
             strength = across[n] / (across[n] + _HALF_EDGE) * parallel**2 * region
             offset = n - half + (across[n - 1] - across[n + 1]) / (2 * (across[n - 1] - 2 * across[n] + across[n + 1]))
+            if abs(offset) < 2:
+                rows[line, 7] = max(
+                    rows[line, 7], min(across[n] / (across[n] + _HALF_EDGE) * parallel**2 / _SHARP_EDGE, 1.0)
+                )
             vote = strength**2 / (1 + (2 * offset / reach) ** 2)
             total += vote
             if vote > best:

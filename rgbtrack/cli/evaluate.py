@@ -88,6 +88,7 @@ def evaluate(
 def _span(text: str) -> range:
     first, _, last = text.replace("–", "-").partition("-")
     try:
-        return range(int(first), int(last or first) + 1)
+        low, high = sorted((int(first), int(last or first)))
     except ValueError:
         raise InputError(f"Expected frames as FIRST-LAST, found {text!r}.") from None
+    return range(low, high + 1)

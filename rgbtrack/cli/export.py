@@ -48,11 +48,12 @@ def relink(
     files: Annotated[list[Path], typer.Argument(help="Where the video, meshes or folders are now.")],
 ) -> None:
     """Point a project at media that has moved or changed. Each file is matched by its content, or else by its name."""
+    from rgbtrack.inputs.layout import find_layout
     from rgbtrack.project.media import Media
     from rgbtrack.project.project import Project
 
     with Project.open(project_file) as project:
-        for new in map(Media.of, files):
+        for new in (Media.of(find_layout(file).clip) for file in files):
             known = set(project.document.media())
             matches = [old for old in known if old.fingerprint == new.fingerprint]
             matches = matches or [old for old in known if old.path.name == new.path.name][:2]

@@ -76,9 +76,10 @@ def _mesh(path: Path, units: Units | None) -> dict[str, Any]:
 def _camera(path: Path, video: Path | None) -> dict[str, Any]:
     from rgbtrack.inputs.calibration import read_calibration
     from rgbtrack.inputs.camera import read_camera
+    from rgbtrack.inputs.layout import find_layout
     from rgbtrack.inputs.media import open_clip
 
-    clip, stated = video and open_clip(video), read_calibration(path)
+    clip, stated = video and open_clip(find_layout(video).clip), read_calibration(path)
     camera = read_camera(path, clip) if clip else stated
     width, height = (clip.width, clip.height) if clip else stated.size or (None, None)
     numbers = {key: getattr(camera, key) for key in ("fx", "fy", "cx", "cy")}

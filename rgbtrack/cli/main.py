@@ -72,6 +72,9 @@ def main(arguments: list[str] | None = None) -> None:
         logging.getLogger(__name__).info("Refused", exc_info=True)
         say(f"Error: {error}")
         sys.exit(2)
+    except OSError as error:
+        say(f"Error: {error}")
+        sys.exit(2)
     except Exception as error:
         logging.getLogger(__name__).exception("Unexpected error")
         say(f"Unexpected error: {error!r}. Please report it, with {log or 'the command that you ran'}.")
@@ -79,7 +82,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _is_path(word: str) -> bool:
-    return not word.startswith("-") and (not word.isalpha() or Path(word).exists())
+    return not word.startswith("-") and (not word.isalpha() or Path(word[:200]).exists())
 
 
 def tune_process() -> None:

@@ -39,7 +39,7 @@ def build_project(request: Request) -> Project:
     try:
         layout = find_layout(request.video)
         project = Project.create(layout.clip, request.fps)
-        project.edit(edits.note_inputs, *request.inputs, layout.camera)
+        project.edit(edits.note_inputs, *request.inputs, layout.camera, *layout.folders)
         _add_object(project, request, layout)
         _set_settings(project, request)
         project.edit(edits.set_depth, request.depth)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from rgbtrack.arrays import Pose
 from rgbtrack.errors import InputError
+from rgbtrack.files import MANIFEST
 from rgbtrack.geometry.transforms import make_pose
 from rgbtrack.inputs.clip import MAX_FRAMES, Clip
 from rgbtrack.inputs.images import list_files
@@ -34,15 +36,15 @@ def read_poses(
     if inner.is_dir():
         return _from_folder(inner, names)
     text = read_text(inner, MAX_TRAJECTORY_BYTES)
-    lines = [line for line in text.splitlines() if line.strip(" \t,;") and not line.lstrip().startswith("#")]
+    lines = [line for line in text.splitlines() if line.strip(" ") and not line.lstrip().startswith("#")]
     if not lines:
         raise InputError(f"{inner} is empty.")
     if inner.suffix.lower() == ".json":
         tracks = _from_bop(inner, text, {int(name): index for name, index in names.items() if name.isdecimal()})
     elif "frame" in lines[0].lower():
-        tracks = _from_csv(inner, lines)
+        tracks = _from_csv(inner, [line for line in lines if line.strip(" \t,;")])
     else:
-        return _from_lines(inner, lines)
+        return _from_lines(inner, lines, clip)
     key = object or (next(iter(tracks)) if len(tracks) == 1 else prefer) or ""
     if key not in tracks and f"'{key}" not in tracks:
         raise InputError(f"{inner} holds the objects {list(tracks)}. Say which of them is meant.")
@@ -53,22 +55,35 @@ def _from_folder(folder: Path, names: dict[str, int]) -> dict[int, Pose]:
     files = list_files(folder, {".txt"})
     if not files:
         raise InputError(f"{folder} holds no .txt poses.")
+    with suppress(InputError, ValueError, KeyError, TypeError):
+        exported = folder / MANIFEST if (folder / MANIFEST).exists() else folder.parent / MANIFEST
+        names = dict(json.loads(read_text(exported, MAX_TRAJECTORY_BYTES))["frames"])
     if all(file.stem in names for file in files):
         return {names[file.stem]: read_pose(file) for file in files}
     if all(file.stem.isdecimal() and int(file.stem) < MAX_FRAMES for file in files):
         return {int(file.stem): read_pose(file) for file in files}
-    if len(files) != len(names) and (names or (folder / ".rgbtrack-export.json").exists()):
-        raise InputError(
-            f"{folder}: the files' names do not tell their frames. Give the clip that they are named after."
-        )
+    if names and len(files) != len(names):
+        raise InputError(f"{folder}: the files' names do not tell their frames.")
     return dict(enumerate(map(read_pose, files)))
 
 
-def _from_lines(path: Path, lines: list[str]) -> dict[int, Pose]:
-    rows = [parse_numbers(line, f"{path}, pose {index}", allow_nan=True) for index, line in enumerate(lines)]
+def _from_lines(path: Path, lines: list[str], clip: Clip | None) -> dict[int, Pose]:
+    rows = [
+        parse_numbers(line, f"{path}, pose {index}", allow_nan=True)
+        for index, line in enumerate(lines)
+        if line.strip() or line.count("\t") > 10
+    ]
     if all(len(row) == 4 for row in rows) and len(rows) % 4 == 0:
         rows = list(np.reshape(rows, (-1, 16)))
-    return {i: pose_from_numbers(row, f"{path}, pose {i}") for i, row in enumerate(rows) if not np.isnan(row).any()}
+    if clip and len(rows) != len(clip.times):
+        raise InputError(
+            f"{path} holds {len(rows)} poses, but the clip has {len(clip.times)} frames. A missing pose must be NaN."
+        )
+    return {
+        i: pose_from_numbers(row, f"{path}, pose {i}")
+        for i, row in enumerate(rows)
+        if len(row) and not np.isnan(row).any()
+    }
 
 
 def _from_csv(path: Path, lines: list[str]) -> dict[str, dict[int, Pose]]:
@@ -101,7 +116,12 @@ def _from_bop(path: Path, text: str, frames: dict[int, int]) -> dict[str, dict[i
     """A second copy of an object in one image is called `<obj_id>.2`, and so on."""
     tracks: dict[str, dict[int, Pose]] = {}
     try:
-        for image, entries in json.loads(text).items():
+        scene = json.loads(text)
+        if any((folder / MANIFEST).exists() for folder in path.resolve().parents[:3]) or not all(
+            int(image) in frames for image in scene
+        ):
+            frames = {}  # our own exports number their images by frame
+        for image, entries in scene.items():
             ids = [str(entry["obj_id"]) for entry in entries]
             for place, entry in enumerate(entries):
                 copy = ids[: place + 1].count(ids[place])

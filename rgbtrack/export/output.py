@@ -1,20 +1,22 @@
 """Runs an exporter so that its output is whole or absent, and never takes the place of anything else."""
 
+import hashlib
 import json
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from rgbtrack.errors import InputError
 from rgbtrack.export.seam import Exporter
 from rgbtrack.export.selection import CAMERA, ExportOptions, Report, select
-from rgbtrack.files import whole_file
+from rgbtrack.files import MANIFEST, whole_file
+from rgbtrack.inputs.images import FRAME_SUFFIXES
 from rgbtrack.inputs.text import read_text
 from rgbtrack.plugins import load_plugin
 from rgbtrack.project.project import Project
 from rgbtrack.project.store import SUFFIX
 
-MANIFEST = ".rgbtrack-export.json"
-"""Lists an exported folder's files, so that a later export can tell that nothing else is in it."""
 _FILE_MANAGERS_OWN = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
@@ -39,7 +41,8 @@ def export(
             draft.mkdir()
         exporter.write(selection, draft)
         if exporter.suffix is None:
-            manifest = {"format": format, "about": selection.description, "files": sorted(_files_in(draft))}
+            names = {project.clip.name(frame): frame for frame in selection.frames}
+            manifest = {"format": format, "about": selection.description, "frames": names, "files": _files_in(draft)}
             (draft / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
 
 
@@ -51,25 +54,38 @@ def project_inputs(project: Project) -> list[Path]:
 
 def check_output(path: Path, inputs: Iterable[Path], is_folder: bool = False) -> None:
     """Refuse a place where writing would destroy an input or someone's files."""
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
     for source in (source.resolve() for source in inputs if source.exists()):
         if source.is_relative_to(target) or (target.exists() and source.samefile(target)):
             raise InputError(f"{path} is, or holds, the input {source}. Choose another place for the output.")
+        if target.parent == source and target.suffix.lower() in FRAME_SUFFIXES:
+            raise InputError(f"{path} would be among the frames of the input {source}. Choose another place.")
     if not target.exists():
         return
     if not (target.is_dir() if is_folder else target.is_file()):
         raise InputError(f"{path} exists and is not a {'folder' if is_folder else 'file'}. Choose another name.")
-    if is_folder and (others := _files_in(target) - _exported_before(target)):
-        raise InputError(f"{path} holds other files, such as {min(others)}. Choose a new or empty folder.")
+    if is_folder and (others := _changed_in(target)):
+        raise InputError(f"{path} holds other or edited files, such as {min(others)}. Choose a new or empty folder.")
 
 
-def _files_in(folder: Path) -> set[str]:
-    files = (file for file in folder.rglob("*") if file.is_symlink() or not file.is_dir())
-    return {file.relative_to(folder).as_posix() for file in files if file.name not in _FILE_MANAGERS_OWN}
+def _files_in(folder: Path) -> dict[str, str]:
+    return {file.relative_to(folder).as_posix(): _digest(file) for file in _files(folder)}
 
 
-def _exported_before(folder: Path) -> set[str]:
+def _changed_in(folder: Path) -> list[str]:
+    """The first file, if any, that is not as an earlier export left it."""
     try:
-        return {MANIFEST, *json.loads(read_text(folder / MANIFEST, 2**28))["files"]}
+        exported = dict(json.loads(read_text(folder / MANIFEST, 2**28))["files"])
     except (InputError, ValueError, KeyError, TypeError):
-        return set()
+        exported = {}
+    names = ((file.relative_to(folder).as_posix(), file) for file in _files(folder))
+    return list(islice((name for name, file in names if name not in exported or exported[name] != _digest(file)), 1))
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    ignored = {MANIFEST, *_FILE_MANAGERS_OWN}
+    return (file for file in folder.rglob("*") if (file.is_symlink() or not file.is_dir()) and file.name not in ignored)
+
+
+def _digest(file: Path) -> str:
+    return hashlib.blake2b(file.read_bytes(), digest_size=8).hexdigest()

@@ -16,16 +16,10 @@ from rgbtrack.inputs.text import parse_numbers, read_text
 
 CAMERA_SUFFIXES = (".txt", ".json", ".yml", ".yaml", ".xml", ".csv")
 _MATRIX_KEYS = ("cameramatrix", "camk", "k", "intrinsicmatrix", "intrinsics", "mtx")
-_DISTORTION_KEYS = (
-    "distortioncoefficients",
-    "distortioncoeffs",
-    "distcoeffs",
-    "distcoeff",
-    "distortion",
-    "coeffs",
-    "dist",
-    "d",
-)
+_DISTORTION_KEY = re.compile(r"d|coeffs|(lens)?dist(ortion)?(coef.*|vec.*|param.*)?")
+_COEFFICIENTS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
+_WIDTH_KEYS, _HEIGHT_KEYS = (("image" + side, "img" + side, side, side[0]) for side in ("width", "height"))
+_OTHER_LENS = re.compile("fisheye|kannala|kb4|equi|omni|theta|sphere|eucm|brown")
 _OPENCV_MODELS = {"", "none", "plumbbob", "rationalpolynomial", "radtan", "brownconrady", "opencv", "pinhole"}
 _PINHOLE_WHEN_ZERO = {"inversebrownconrady", "modifiedbrownconrady"}
 _REALSENSE_MODELS = (
@@ -102,7 +96,7 @@ def _from_xml(element: ElementTree.Element) -> Any:
 
 
 def _nodes(tree: Any, name: str, seen: set[int], depth: int) -> Iterator[tuple[str, Tree]]:
-    """Every map with its path of keys. Its own keys are cut to small letters and digits, and it inherits a size."""
+    """Every map with its path of keys. Its own keys are cut to letters and digits, and it inherits the lens."""
     if not isinstance(tree, dict | list) or id(tree) in seen or depth > _DEEPEST:
         return
     seen.add(id(tree))
@@ -111,13 +105,19 @@ def _nodes(tree: Any, name: str, seen: set[int], depth: int) -> Iterator[tuple[s
             yield from _nodes(item, name, seen, depth + 1)
         return
     node = {_plain(key).removeprefix("camera") if "." in key else _plain(key): value for key, value in tree.items()}
-    size = {key: node[key] for key in ("width", "height", "imagewidth", "imageheight") if key in node}
+    shared = {key: value for key, value in node.items() if _is_inherited(key)}
     yield f"{name} {node.get('stream', '')}".lower(), node
     if prefixed := {_COLOUR.sub("", key): value for key, value in node.items() if _COLOUR.search(key)}:
-        yield "colour", size | prefixed
+        yield "colour", {key: shared[key] for key in shared if not _DISTORTION_KEY.fullmatch(key)} | prefixed
     for key, value in tree.items():
         for path, child in _nodes(value, f"{name} {key.replace('_', ' ')}", seen, depth + 1):
-            yield path, size | child
+            yield path, shared | child
+
+
+def _is_inherited(key: str) -> bool:
+    return key in (*_WIDTH_KEYS, *_HEIGHT_KEYS, "resolution", "imagesize") or bool(
+        _DISTORTION_KEY.fullmatch(key) or re.search("model|type|fisheye", key)
+    )
 
 
 def _plain(key: object) -> str:
@@ -143,17 +143,40 @@ def _intrinsics(node: Tree) -> list[float]:
 
 
 def _from_node(node: Tree) -> Calibration:
-    distortion = _values(node, *_DISTORTION_KEYS)
-    distortion = distortion or [sum(_values(node, key)) for key in ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")]
-    models = [node.get(key, "") for key in ("distortionmodel", "model", "cameramodel")]
-    for model in [*models, "fisheye" if any(_values(node, "fisheyemodel")) else ""]:
-        name = _REALSENSE_MODELS[model] if isinstance(model, int) and 0 <= model < len(_REALSENSE_MODELS) else model
-        kind = _plain(name).removeprefix("distortion") if isinstance(name, str) else ""
-        if kind not in _OPENCV_MODELS and (any(distortion) or kind not in _PINHOLE_WHEN_ZERO):
-            raise ValueError(f"the lens model '{name}' is not supported; OpenCV's radial and tangential one is")
-    size = _values(node, "imagewidth", "width", "w") + _values(node, "imageheight", "height", "h")
-    size = size or _values(node, "resolution", "imagesize")
+    keys = [key for key in node if _DISTORTION_KEY.fullmatch(key)]
+    for holder in [node[key] for key in keys if isinstance(node[key], dict) and "data" not in node[key]]:
+        node = node | {_plain(key): value for key, value in holder.items()}
+    keys = [key for key in node if _DISTORTION_KEY.fullmatch(key)]
+    distortion = _values(node, *keys) or [sum(_values(node, key)) for key in _COEFFICIENTS]
+    _check_lens(node, any(distortion))
+    if max(_values(node, "binningx") + _values(node, "binningy"), default=0) > 1 or _has_offset(node.get("roi")):
+        raise ValueError(
+            "binning and regions of interest are not supported; give the intrinsics of the clip's own picture"
+        )
+    sized = next((node[key] for key in ("imagesize", "resolution") if isinstance(node.get(key), dict)), {})
+    size = _values(node | sized, *_WIDTH_KEYS) + _values(node | sized, *_HEIGHT_KEYS) or _values(
+        node, "resolution", "imagesize"
+    )
     return _checked(_from_matrix(_intrinsics(node)), distortion, size, any(_values(node, "upright")))
+
+
+def _has_offset(region: object) -> bool:
+    return isinstance(region, dict) and any(_values(region, "x_offset") + _values(region, "y_offset"))
+
+
+def _check_lens(node: Tree, distorts: bool) -> None:
+    """`model` and `type` may name the product, so there only a known other lens is refused."""
+    for key, value in node.items():
+        if "fisheye" in key and _plain(value) not in ("0", "false", "no", "none", ""):
+            raise ValueError("the lens model 'fisheye' is not supported; OpenCV's radial and tangential one is")
+        is_number = key == "model" and str(value) in map(str, range(len(_REALSENSE_MODELS)))
+        name = _REALSENSE_MODELS[int(value)] if is_number else value
+        if not (isinstance(name, str) and re.search("model|type", key)):
+            continue
+        kind = _plain(name).removeprefix("distortion")
+        other = kind not in _OPENCV_MODELS and (key.startswith("dist") or _OTHER_LENS.search(kind))
+        if other and (distorts or kind not in _PINHOLE_WHEN_ZERO):
+            raise ValueError(f"the lens model '{name}' is not supported; OpenCV's radial and tangential one is")
 
 
 def _from_colmap(model: str, numbers: list[float]) -> Calibration:

@@ -12,6 +12,8 @@ from rgbtrack.geometry.frame import Frame
 from rgbtrack.inputs.clip import Clip
 from rgbtrack.inputs.images import files_per_frame, open_image
 
+_FURTHEST = 100
+
 
 def read_depth(path: Path, width: int, height: int) -> Floats:
     """Metres along z for each pixel of a `width` × `height` clip."""
@@ -35,7 +37,10 @@ def read_depth(path: Path, width: int, height: int) -> Floats:
         raise InputError(
             f"{path} is {size}, but the clip is {width}×{height}. Depth must be aligned to the colour picture."
         )
-    return np.nan_to_num(np.array(values, np.float32) * np.float32(unit), posinf=0, neginf=0).clip(0)
+    depth = np.nan_to_num(np.array(values, np.float32) * np.float32(unit), posinf=0, neginf=0).clip(0)
+    if np.count_nonzero(depth > _FURTHEST) > 0.9 * np.count_nonzero(depth):
+        raise InputError(f"{path} puts nearly everything beyond {_FURTHEST} m. Depth in a .npy file must be in metres.")
+    return depth
 
 
 class ClipWithDepth:

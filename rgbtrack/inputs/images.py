@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Generator
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from rgbtrack.geometry.frame import Frame
 from rgbtrack.inputs.clip import check_frame_count, check_image_size
 
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
+FRAME_SUFFIXES = {*IMAGE_SUFFIXES, ".npy"}
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM")
 """Named, because Pillow hands some other formats to external programs."""
 _TURNS_OF_ORIENTATION = {3: 2, 6: 3, 8: 1}
@@ -33,17 +35,21 @@ def open_image(path: Path) -> PIL.Image.Image:
 def read_image(path: Path) -> Image:
     """An image as 8-bit RGB."""
     image = open_image(path)
+    if image.mode == "F":
+        raise InputError(f"{path} holds floating-point values; a frame must have 8 or 16 bits.")
     if image.mode.startswith("I"):  # Pillow would clip 16-bit grey rather than scale it
         image = PIL.Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     return np.array(image.convert("RGB"))
 
 
-def list_files(folder: Path, suffixes: Collection[str] = (*IMAGE_SUFFIXES, ".npy")) -> list[Path]:
+def list_files(folder: Path, suffixes: Collection[str] = FRAME_SUFFIXES) -> list[Path]:
     """A folder's per-frame files in natural order, so that frame2 comes before frame10."""
     try:
         files = [path for path in folder.iterdir() if path.suffix.lower() in suffixes and path.name[0] != "."]
     except OSError as error:
         raise InputError(f"{folder} cannot be read as a folder: {error.strerror}.") from error
+    if all(re.fullmatch(r"\d+(\.\d+)?", file.stem) for file in files):  # times, where 1.25 comes before 1.5
+        return sorted(files, key=lambda path: (Decimal(path.stem), path.name))
     return sorted(files, key=lambda path: (re.sub(r"\d+", lambda n: n[0].zfill(32), path.name.lower()), path.name))
 
 

@@ -1,5 +1,6 @@
 """Folders in FoundationPose's layout: `rgb/`, `cam_K.txt`, `mesh/` and `masks/`."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,8 @@ class Layout:
     meshes: tuple[Path, ...] = ()
     masks: dict[int, Path] | None = None
     """By frame."""
+    folders: tuple[Path, ...] = ()
+    """Those of masks and depth."""
 
 
 def find_layout(path: Path) -> Layout:
@@ -28,6 +31,13 @@ def find_layout(path: Path) -> Layout:
     ] or meshes  # the YCB scans come in two sizes
     frames = {file.stem: index for index, file in enumerate(list_files(path / "rgb", IMAGE_SUFFIXES))}
     files = list_files(path / "masks", IMAGE_SUFFIXES) if (path / "masks").is_dir() else []
-    masks = {frames[file.stem]: file for file in files if file.stem in frames} or dict(enumerate(files[:1]))
+    stems = {
+        file: file.stem if file.stem in frames else file.stem.rpartition("_")[0] for file in files
+    }  # BOP adds a number
+    masks = {frames[stem]: file for file, stem in reversed(stems.items()) if stem in frames}
+    if not masks and (len(files) == len(frames) or (len(files) == 1 and not re.search("[1-9]", files[0].stem))):
+        masks = {0: files[0]} if files else {}
     camera = path / "cam_K.txt"
-    return Layout(path / "rgb", camera if camera.is_file() else None, tuple(meshes), masks)
+    return Layout(
+        path / "rgb", camera if camera.is_file() else None, tuple(meshes), masks, (path / "masks", path / "depth")
+    )

@@ -15,6 +15,9 @@ _LEAST_LABEL = 16
 """Pixels in solid patches that make a value an id, and not a soft edge."""
 _SHADE = 16
 """Grey levels within which the plateaus of a soft mask count as its black or its white."""
+_PACKED = (65536, 256, 1)
+_MOST_PAINTS = 32
+"""Colours. A cut-out with more is a photograph of one object."""
 
 
 class SeveralIdsError(InputError):
@@ -57,11 +60,13 @@ def _read_region(path: Path, width: int, height: int, id: int | None) -> Region 
     ids, first, counts = np.unique(labels[solid], return_index=True, return_counts=True)
     shades = values[solid][first]
     kept = counts >= _LEAST_LABEL
-    if values.max() > 127 and np.array_equal(ids, shades):
+    if values.max() > 127 and len(set((ids / shades.clip(1)).round(3))) == 1:  # shades of one colour
         kept &= (shades > _SHADE) & ((shades < values.max() - _SHADE) | (counts == counts.max(initial=0)))
     if np.count_nonzero(kept) > 1 and path.suffix.lower() not in (".jpg", ".jpeg"):
         raise SeveralIdsError(path, ids[kept].tolist())
     mask = values > values.max() / 2
+    if len(ids) and not mask[solid].any():  # the one solid id is darker than a thin line, such as VOC's border
+        mask = labels == ids[np.argmax(counts)]
     if mask[:: height - 1 or 1, :: width - 1 or 1].all():
         raise InputError(f"{path} marks every corner of the picture. The object must be light and the rest black.")
     return Region.from_mask(mask)
@@ -80,10 +85,11 @@ def _labels(path: Path, width: int, height: int) -> tuple[Integers, Integers]:
         grey = np.rint(np.nan_to_num(np.asarray(image).astype(float))).astype(int)
         return grey, grey
     channels = np.asarray(image.convert("RGBA")).astype(int)
-    if channels[..., 3].min() == 0 < channels[..., 3].max():  # a cut-out, or paint on a clear layer
-        return channels[..., 3], channels[..., 3]
-    values = channels[..., :3].max(axis=2)
-    one_hue = (channels[..., :3].min(axis=2) == values).all() or np.count_nonzero(
-        channels[..., :3].any(axis=(0, 1))
-    ) == 1
-    return values if one_hue else channels[..., :3] @ (65536, 256, 1), values
+    colours, opaque = channels[..., :3], channels[..., 3] > 127
+    on_black = colours.any() and np.mean(colours[opaque].any(axis=1)) < 0.5 if opaque.any() else False
+    if not opaque.all() and not on_black:  # a cut-out, or paint on a clear layer
+        painted = len(np.unique(colours[opaque] @ _PACKED)) <= _MOST_PAINTS
+        return np.where(opaque, np.maximum(colours @ _PACKED, 1) if painted else 1, 0), channels[..., 3]
+    colours = colours * opaque[..., None]
+    values = colours.max(axis=2)
+    return values if (colours.min(axis=2) == values).all() else colours @ _PACKED, values

@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import re
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,8 @@ import trimesh
 
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.mesh import Mesh
+from rgbtrack.geometry.polygons import triangles_of
+from rgbtrack.inputs.mesh_text import checked_counts, stated_counts, tidy_obj
 
 MAX_FACES = 20_000_000
 _LARGEST_TEXTURE = 2048
@@ -56,32 +57,43 @@ class _Companions(trimesh.resolvers.FilePathResolver):  # type: ignore[misc]
 
 def _load(path: Path, beside: _Companions) -> Any:
     kind, content = path.suffix.lower()[1:], path.read_bytes().removeprefix(codecs.BOM_UTF8)
-    if kind == "obj":  # trimesh splits on single spaces, and drops a line that is indented
-        content = re.sub(rb"#[^\r\n]*", b"", content).replace(b"\t", b" ").replace(b"\r", b"\n")
-        content = re.sub(rb"  +", b" ", content).replace(b" \n", b"\n").replace(b"\n ", b"\n").strip()
+    if kind == "obj":
+        return _one_surface(trimesh.load_scene(io.BytesIO(tidy_obj(content)), kind, resolver=beside, process=False))
+    if kind in ("ply", "off"):
+        content = checked_counts(content)
     try:
         scene = trimesh.load_scene(io.BytesIO(content), kind, resolver=beside, process=False)
     except ValueError:
         if kind != "ply":
             raise
-        return _load_polygons(path)
+        return _load_polygons(path, content)
     if kind == "3mf":
         scene = scene.convert_units("meters")
+    return _one_surface(scene) if kind in ("ply", "stl") else scene.to_mesh()
+
+
+def _one_surface(scene: Any) -> Any:
+    """For formats that place nothing. Joining a single part would only copy its texture."""
     parts = list(scene.geometry.values())
-    if kind in ("obj", "ply", "stl") and len(parts) == 1 and isinstance(parts[0], trimesh.Trimesh):
-        return parts[0]  # these formats place nothing, and joining would copy the texture
-    return scene.to_mesh()
+    return parts[0] if len(parts) == 1 and isinstance(parts[0], trimesh.Trimesh) else scene.to_mesh()
 
 
-def _load_polygons(path: Path) -> Any:
+def _load_polygons(path: Path, content: bytes) -> Any:
     """A binary PLY that mixes triangles and quads, as Blender writes them and trimesh cannot read."""
     import meshio
 
     loaded = meshio.ply.read(path)
-    fans = [block.data[:, (0, k - 1, k)] for block in loaded.cells for k in range(2, block.data.shape[1])]
+    if sum(len(block.data) for block in loaded.cells) != stated_counts(content)[1]:
+        raise ValueError("faces are missing")
+    faces = [
+        face[list(corners)]
+        for block in loaded.cells
+        for face in block.data
+        for corners in triangles_of(loaded.points[face])
+    ]
     channels = [loaded.point_data.get(name) for name in ("red", "green", "blue")]
     colours = None if any(channel is None for channel in channels) else np.column_stack(channels).astype(np.uint8)
-    return trimesh.Trimesh(loaded.points, np.vstack(fans), vertex_colors=colours, process=False)
+    return trimesh.Trimesh(loaded.points, faces, vertex_colors=colours, process=False)
 
 
 def _checked(path: Path, loaded: Any) -> Mesh:

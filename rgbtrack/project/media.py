@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -37,6 +38,8 @@ class Media(Strict):
     @staticmethod
     def of(path: Path) -> "Media":
         """A reference to what is at `path` now."""
+        if re.search("[\ud800-\udfff]", str(path.absolute())):
+            raise InputError(f"{str(path)!a} has a name that is not valid text. Rename it.")
         try:
             return Media(
                 path=path.parent.resolve() / path.name if path.is_file() else path.resolve(),

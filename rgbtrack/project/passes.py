@@ -19,7 +19,7 @@ _CONVINCING_TURN = math.cos(math.radians(30))
 """A doubtful first pose that still fits after the view has changed this much was the right one."""
 _LONGEST_RETRACE = 300
 """Frames. It bounds the results that a pass keeps at hand."""
-_SAME_TRACK, _ELSEWHERE = 0.05, 2.0
+_SAME_TRACK, _LEAP, _ELSEWHERE = 0.05, 0.35, 2.0
 """In `Target.gap`."""
 _GIVE_UP, _ELSEWHERE_HANDICAP = 0.6, 0.4
 """In fit."""
@@ -53,7 +53,9 @@ class Pass:
         self._join = Join(stretch, track, target) if stretch.two_sided and stretch.frames.step < 0 else None
         self._recent: dict[int, Result] = {}
         self._doubt = None if track.state(start.frame) is State.TRACKING else start.doubt
-        self._held_back = [self._tracker.first_result]
+        self._held_back: list[Result] = []
+        # A seed that the picture contradicts outright teaches the wrong looks, so only a person can confirm it.
+        self._can_convince = track.confidence(start.frame) >= target.settings.keep_confidence
 
     def step(self, index: int, frame: Frame | None, neighbours: Sequence[Neighbour]) -> Iterator[Update]:
         """Track one frame, which is None if it cannot be decoded. Earlier frames may be spoken of again."""
@@ -96,24 +98,30 @@ class Pass:
 
     def _say(self, result: Result, continuous: bool = False) -> Iterator[Update]:
         self._recent[result.frame] = result
+        self._can_convince &= continuous and result.state is State.TRACKING
         if self._doubt and result.state is State.TRACKING:
-            self._held_back.append(result)
-            if self._convinces(result):
+            if self._can_convince and self._convinces(result):
                 self._doubt = None
-                yield Update(self.stretch.object_id, self.stretch.start.frame, self._held_back[0])
-                yield from (self._update(earlier, False) for earlier in self._held_back[1:-1])
+                yield Update(self.stretch.object_id, self.stretch.start.frame, self._tracker.first_result)
+                yield from (self._update(earlier, False) for earlier in self._held_back)
             else:
+                self._held_back += [result] * self._can_convince
                 result = replace(result.doubted(self._target.settings), event=Event(State.TRACKING, self._doubt))
-        elif self._doubt:
-            self._held_back = self._held_back[:1] if result.state is State.LOST else self._held_back
         yield self._update(result, continuous)
 
     def _convinces(self, result: Result) -> bool:
+        """Whether the view has changed enough, by steps that were each too small to be a leap to another pose."""
+        last = self._held_back[-1].pose if self._held_back else self.stretch.start.pose
         assert result.pose is not None
+        assert last is not None
+        self._can_convince = self._target.gap(result.pose, last) < _LEAP
         to_model = self._target.model.object_from_model
         turned = float(view_direction(result.pose @ to_model) @ view_direction(self.stretch.start.pose @ to_model))
-        unbroken = abs(result.frame - self.stretch.start.frame) == len(self._held_back) - 1
-        return unbroken and turned < _CONVINCING_TURN and result.confidence >= self._target.settings.confirm_confidence
+        return (
+            self._can_convince
+            and turned < _CONVINCING_TURN
+            and result.confidence >= self._target.settings.confirm_confidence
+        )
 
     def _update(self, result: Result, continuous: bool) -> Update:
         if self._join:

@@ -16,7 +16,7 @@ from rgbtrack.tracking.judge import Verdict, judge
 from rgbtrack.tracking.memory import DEEP_DIP, SLIGHT_DIP, Memory
 from rgbtrack.tracking.neighbours import Neighbour, behind, is_taken
 from rgbtrack.tracking.recovery import Recovery
-from rgbtrack.tracking.rivals import NEAR_LAST, settle_rivals
+from rgbtrack.tracking.rivals import NEAR_LAST, PROVEN, half_turns, settle_rivals
 from rgbtrack.tracking.target import Target
 from rgbtrack.tracking.twin import twin_pose
 
@@ -28,6 +28,8 @@ _OFF_CENTRE = 0.15
 """Diameters. A pose that ends further than this from its crop's middle is refined again in a new crop."""
 _SAME_PLACE = 0.4
 _UNCOVERED = 0.85
+_PROBATION = 2.0
+"""Seconds after an unproven find in which its half turns are tried too, since more of the object comes into view."""
 _TWIN_INTERVAL = 0.15
 """Seconds. For a mesh with flat faces the twin is tried even without a dip, since the wrong branch may show none."""
 _BETTER_FIT, _FAR_BETTER_FIT, _CHALLENGES = 0.05, 0.3, 3
@@ -65,7 +67,7 @@ class Inquiry:
         if candidate is not None and not self._settled():
             self._consider("candidate", self._follow(candidate).camera_from_model)
         if not self.glance and self.best.confidence >= settings.candidate_confidence:
-            self._try_twin()
+            self._try_twins()
         if recovery and self._settled():
             recovery.rest()
         elif recovery and (
@@ -75,6 +77,7 @@ class Inquiry:
         near_last = self.held and (self.continuous or angle_between(self.best.pose, self.memory.last_pose) < NEAR_LAST)
         if not near_last and self.best.confidence >= settings.confirm_confidence:
             self.best = settle_rivals(target, self.memory, self.best, self._verdict_on)
+            self.memory.unproven_find = self.frame.time if self.best.proof < PROVEN else math.inf
 
     def _steady(self, predicted: Pose) -> Verdict | None:
         """One fine solve, if predictions have been good and this one proves so too."""
@@ -120,13 +123,21 @@ class Inquiry:
                 break
         return gather_evidence(target.look, observation, pose)
 
-    def _try_twin(self) -> None:
-        memory, evidence = self.memory, self.best.evidence
-        due = abs(self.frame.time - memory.twin_tried) > _TWIN_INTERVAL and self.target.model.edges.has_creases
-        if due or memory.challenges or self.best.fit < memory.usual_fit - SLIGHT_DIP:
+    def _try_twins(self) -> None:
+        memory, held = self.memory, self.best
+        probation = self.held and abs(self.frame.time - memory.unproven_find) < _PROBATION
+        due = abs(self.frame.time - memory.twin_tried) > _TWIN_INTERVAL
+        if (
+            (due and (probation or self.target.model.edges.has_creases))
+            or memory.challenges
+            or held.fit < memory.usual_fit - SLIGHT_DIP
+        ):
             memory.twin_tried = self.frame.time
-            if (twin := twin_pose(evidence)) is not None:
-                self._consider("twin", self.target.engine.refine(evidence.observation, [twin], Effort.FINE)[0])
+            if (twin := twin_pose(held.evidence)) is not None:
+                self._consider("twin", self.target.engine.refine(held.evidence.observation, [twin], Effort.FINE)[0])
+        if probation and (due or memory.challenges):
+            for pose in half_turns(self.target, memory, held):
+                self._consider("half turn", pose)
 
     def _search(self, predicted: Pose, mask_tracker: MaskTracker, recovery: Recovery) -> None:
         """While the pose is still believed, only its surroundings are searched."""

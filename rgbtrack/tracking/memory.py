@@ -33,6 +33,8 @@ class Memory:
     """Diameters by which the last prediction was off."""
     twin_tried: float = math.inf
     """The time at which the twin pose was last looked for."""
+    unproven_find: float = math.inf
+    """The time of the last find after a loss that no pattern proved."""
     challenges: int = 0
     """Inquiries in a row on which another pose fitted a little better than the one that was held."""
 

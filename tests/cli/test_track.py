@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import product
 
 import av
 import numpy as np
@@ -53,7 +54,23 @@ def test_from_a_pose(track, folder, tmp_path):
 def test_a_wrong_pose_file_is_not_called_tracking(run, folder, tmp_path):
     np.savetxt(tmp_path / "pose.txt", pose(-0.1))
     assert "in doubt" in run("track", folder, "--pose", tmp_path / "pose.txt", "-o", tmp_path / "poses.csv")[2]
-    assert read_csv(tmp_path / "poses.csv")[0]["state"] == "recovering"
+    assert "tracking" not in {row["state"] for row in read_csv(tmp_path / "poses.csv")}
+
+
+def test_no_output_lands_among_the_inputs_and_frame_names_do_not_shift_poses(run, tmp_path):
+    folder = Footage(tmp_path / "set", POSES[:3]).folder
+    for name in ("rgb", "masks"):
+        for path in sorted((folder / name).iterdir())[::-1]:
+            path.rename(path.with_stem(f"{int(path.stem) + 1:04d}"))
+    assert run("track", folder, "-o", project := tmp_path / "p.rgbtrack")[0] == 0
+    assert [
+        run("export", project, "-o", folder / name)[0] for name in ("rgb/0002.png", "rgb/new.png", "masks/0001.png")
+    ] == [2] * 3
+    for format in ("csv", "ob_in_cam", "bop"):
+        assert run("export", project, "--format", format, "-o", tmp_path / format)[0] == 0
+    for truth, video in product(("ob_in_cam", "bop/test/000001"), ((), ("--video", folder))):
+        inputs = ("--truth", tmp_path / truth, "--mesh", folder / "mesh/thing.glb", "--camera", folder / "cam_K.txt")
+        assert json.loads(run("eval", tmp_path / "csv", *inputs, *video)[1])["translation_mm"] < 0.01
 
 
 def test_with_another_trackers_palette_masks(track, folder, tmp_path):

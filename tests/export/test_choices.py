@@ -75,6 +75,11 @@ def test_inputs_and_other_files_are_never_replaced(project, tmp_path, demo):
     export(project, "ob_in_cam", out := tmp_path / "out")
     export(project, "ob_in_cam", out, ExportOptions(frames=range(3)))
     assert len(list(out.glob("*.txt"))) == 3
+    before = (out / "000001.txt").read_text()
+    (out / "000001.txt").write_text("edited")
+    with pytest.raises(InputError, match=r"000001\.txt"):
+        export(project, "masks", out)
+    (out / "000001.txt").write_text(before)
     (out / "notes.md").write_text("mine")
     with pytest.raises(InputError, match=r"notes\.md"):
         export(project, "ob_in_cam", out)

@@ -46,6 +46,24 @@ def test_every_kind_of_file_gives_the_same_camera(text):
     assert (found.fx, found.fy, found.cx, found.cy, found.distortion) == (500.5, 498, 321, 243, ())
 
 
+@pytest.mark.parametrize(
+    "tree",
+    [
+        FLAT | {"distortion": {"k1": -0.3, "k2": 0.1}, "model": "Webcam 3"},
+        {"camera_matrix": K, "dist_coefs": [[-0.3, 0.1, 0, 0, 0]], "img_width": 640, "img_height": 480},
+        {
+            "intrinsics": {"K": K},
+            "distortion_coefficients": [-0.3, 0.1, 0, 0],
+            "imageSize": {"width": 640, "height": 480},
+        },
+    ],
+)
+def test_distortion_and_size_are_found_wherever_they_stand(tree):
+    assert parse_calibration(json.dumps(tree), "file") == Calibration(
+        500.5, 498, 321, 243, (-0.3, 0.1, 0, 0, 0), (640, 480)
+    )
+
+
 @pytest.mark.parametrize("suffix", [".yml", ".xml", ".json"])
 def test_what_opencv_writes(tmp_path, suffix):
     storage = cv2.FileStorage(str(path := tmp_path / f"camera{suffix}"), cv2.FILE_STORAGE_WRITE)
@@ -86,6 +104,13 @@ def test_any_text_gives_a_camera_or_a_message(text):
         (f"K: {K}\nD: [0.1, 0, 0, 0]\ndistortion_model: equidistant", "equidistant"),
         ("1 OPENCV_FISHEYE 640 480 500 500 320 240 0.1 0 0 0", "OPENCV_FISHEYE"),
         (json.dumps(FLAT | {"model": 2, "coeffs": [0.1, 0, 0, 0, 0]}), "inverse_brown_conrady"),
+        (
+            'Camera.type: "KannalaBrandt8"\nCamera.fx: 500\nCamera.fy: 500\nCamera.cx: 320\nCamera.cy: 240',
+            "KannalaBrandt8",
+        ),
+        (json.dumps({"K": K, "D": [0.1, 0, 0, 0], "fisheye": True}), "fisheye"),
+        (json.dumps({"intrinsics": FLAT, "distortion_model": "equidistant"}), "equidistant"),
+        (json.dumps({"K": K, "binning_x": 2}), "binning"),
         (json.dumps({"left": FLAT, "right": DEPTH}), "2 different cameras"),
         (json.dumps({"depth": DEPTH}), "no colour camera"),
         ("K: !!python/object/apply:os.getcwd []", "no colour camera"),

@@ -76,6 +76,12 @@ def test_a_folder_as_people_keep_it(tmp_path):
     assert clip.times[3] == pytest.approx(0.3)
 
 
+def test_frames_named_by_their_times(tmp_path):
+    for index, name in enumerate(("1.25", "1.5", "2.0", "10.125")):
+        PIL.Image.fromarray(numbered(index)).save(tmp_path / f"{name}.png")
+    assert [number_of(frame) for frame in walk(open_clip(tmp_path), range(4))] == [0, 1, 2, 3]
+
+
 def test_an_orientation_tag_is_applied(tmp_path):
     exif = PIL.Image.Exif()
     exif[274] = 6

@@ -25,6 +25,9 @@ KINDS = {
     "red.png": MASK[..., None] * np.uint8([255, 0, 0]),
     "opaque.png": np.dstack([MASK * 255] * 3 + [MASK * 0 + 255]),
     "cut-out.png": np.dstack([MASK * 0 + 90] * 3 + [MASK * 255]),
+    "black cut-out.png": np.dstack([MASK * 0] * 3 + [MASK * 255]),
+    "clear edge.png": np.dstack([MASK * 255] * 3 + [np.pad(MASK[5:] * 0 + 255, ((5, 0), (0, 0)))]),
+    "voc.png": MASK + 255 * (cv2.dilate(MASK, None) - MASK),
     "soft.png": cv2.blur(MASK * 255, (3, 3)),
     "lossy.jpg": MASK * 255,
 }

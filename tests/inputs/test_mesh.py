@@ -78,10 +78,21 @@ def test_garbage_gets_a_message(tmp_path, suffix, content):
         read_mesh(path)
 
 
-@pytest.mark.parametrize("suffix", [".ply", ".stl", ".glb"])
-def test_a_cut_off_file_is_not_taken_for_a_smaller_mesh(tmp_path, suffix):
-    trimesh.creation.icosphere(radius=0.1).export(path := tmp_path / f"cut{suffix}")
-    path.write_bytes(path.read_bytes()[:-1000])
+def test_a_concave_polygon_keeps_its_notch(tmp_path):
+    corners = [(0, 0), (2, 0), (2, 1), (1, 1), (1, 2), (0, 2)]
+    (path := tmp_path / "L.obj").write_text("".join(f"v {x / 10} {y / 10} 0\n" for x, y in corners) + "f 2 3 4 5 6 1")
+    assert np.linalg.norm(read_mesh(path).face_vectors, axis=1).sum() == pytest.approx(0.03)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "options"), [(".ply", {}), (".ply", {"encoding": "ascii"}), (".off", {}), (".stl", {}), (".glb", {})]
+)
+def test_a_cut_off_file_is_not_taken_for_a_smaller_mesh(tmp_path, suffix, options):
+    trimesh.creation.icosphere(radius=0.1).export(path := tmp_path / f"cut{suffix}", **options)
+    if options:
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n\r\n"))
+    assert len(read_mesh(path).faces) == 1280
+    path.write_bytes(path.read_bytes()[:-1300])
     with pytest.raises(InputError, match=path.name):
         read_mesh(path)
 

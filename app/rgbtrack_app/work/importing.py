@@ -127,6 +127,7 @@ class Importing(QObject):
 
     def take_layout(self, layout: Layout) -> None:
         """Take in the camera, mesh and first mask of a folder in FoundationPose's layout."""
+        self._workspace.edit(edits.note_inputs, *layout.folders)
         if layout.camera:
             self.load_camera(layout.camera)
         if len(layout.meshes) == 1:
