@@ -21,6 +21,7 @@ from rgbtrack_app.views.transport import Transport
 from rgbtrack_app.views.welcome import Welcome
 
 _Area = Qt.DockWidgetArea
+_PANEL_WIDTH = 336
 
 
 class MainWindow(QMainWindow):
@@ -74,8 +75,10 @@ class MainWindow(QMainWindow):
         for title, panel in {"Events": self.events, "Plots": self.plots, "3D": self.space}.items():
             self.tabifyDockWidget(first, self._dock(title, panel, _Area.RightDockWidgetArea))
         first.raise_()
+        for panel in (self.registration, self.events, self.plots, self.space):
+            panel.setMinimumWidth(_PANEL_WIDTH)
         self.resize(1320, 700)
-        self.resizeDocks([self.docks["Objects"], first], [250, 340], Qt.Orientation.Horizontal)
+        self.resizeDocks([self.docks["Objects"], first], [230, _PANEL_WIDTH], Qt.Orientation.Horizontal)
         self.resizeDocks([self.docks["Timeline"]], [1], Qt.Orientation.Vertical)
         self.restoreGeometry(QSettings().value("geometry", QByteArray()))  # type: ignore[arg-type]
         self._layout = QSettings().value("layout", self.saveState())

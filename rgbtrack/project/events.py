@@ -14,6 +14,7 @@ class Change:
     frame: int
     event: Event
     pose: Pose | None
+    confidence: float
 
 
 def change_at(project: Project, id: int, frame: int) -> Change:
@@ -29,4 +30,4 @@ def change_at(project: Project, id: int, frame: int) -> Change:
     )
     event = result.event or Event(pair[1].state, Check("confidence", result.confidence, threshold))
     best = max(event.attempts, key=lambda attempt: attempt.confidence, default=None)
-    return Change(result.frame, event, best.pose if result.pose is None and best else result.pose)
+    return Change(result.frame, event, best.pose if result.pose is None and best else result.pose, result.confidence)

@@ -1,6 +1,6 @@
 """Masks from clicks and a box, with SAM2.1."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -22,6 +22,8 @@ _CLOSE_UP = 4.0
 """The crop's side, in object sizes."""
 _BACKGROUND = 0.6
 """A candidate that covers this much of the picture is its background."""
+_STABLE, _LOOSE = 0.8, 0.1
+"""The overlap of a mask at a strict and a lax threshold, and the room that is added to each side of its box."""
 _SPECK = 0.05
 """Of the largest part."""
 
@@ -122,6 +124,21 @@ class Segmenter:
             return self._model.get_image_embeddings(pixels)
 
     def _decode(self, prompt: Prompt, window: Window) -> list[Region]:
+        """From a click, a patterned object's whole mask is often ragged. Its box then makes a far better prompt."""
+        answers = self._ask(prompt, window)
+        if answers and not prompt.box and answers[0][1] < _STABLE:
+            corners = answers[0][0].corners[(0, 2), :]
+            (x0, y0), (x1, y1) = (corners + _LOOSE * (corners - corners[::-1])).tolist()
+            boxed = self._ask(replace(prompt, box=(x0, y0, x1, y1)), window)
+            answers = sorted((a for a in boxed if a[1] >= _STABLE), key=lambda a: -a[0].area)[:2] + answers
+        distinct: list[Region] = []
+        for region, _ in answers:
+            if all(region.overlap(other) < 0.95 for other in distinct):
+                distinct.append(region)
+        return distinct
+
+    def _ask(self, prompt: Prompt, window: Window) -> list[tuple[Region, float]]:
+        """SAM2's masks, the likeliest first, each with how little it changes with the threshold."""
         torch, device = load_torch(), self._model.device
         scaled = (prompt.pixels - (window.left, window.top) + 0.5) * self._size / (window.width, window.height) - 0.5
         pixels = torch.tensor(scaled, dtype=torch.float32, device=device)
@@ -134,16 +151,11 @@ class Segmenter:
             }
         with torch.inference_mode():
             output = self._model(image_embeddings=self._embeddings[window], **inputs)
-        regions = [region_from_logits(logits, window) for logits in output.pred_masks[0, 0]]
-        scored = [
-            (score, region) for score, region in zip(output.iou_scores[0, 0].tolist(), regions, strict=True) if region
+        ranked = []
+        for score, logits in zip(output.iou_scores[0, 0].tolist(), output.pred_masks[0, 0], strict=True):
+            if region := region_from_logits(logits, window):
+                merit = region.area < _BACKGROUND * window.width * window.height, score if prompt.box else region.area
+                ranked.append((merit, region, float((logits > 1).sum() / (logits > -1).sum())))
+        return [
+            (region, stability) for _, region, stability in sorted(ranked, key=lambda entry: entry[0], reverse=True)
         ]
-
-        def merit(score: float, region: Region) -> tuple[bool, float]:
-            return region.area < _BACKGROUND * window.width * window.height, score if prompt.box else region.area
-
-        distinct: list[Region] = []
-        for _, region in sorted(scored, key=lambda pair: merit(*pair), reverse=True):
-            if all(region.overlap(other) < 0.95 for other in distinct):
-                distinct.append(region)
-        return distinct

@@ -78,7 +78,8 @@ class Events(QWidget):
         self.list.setCurrentRow(frames.index(workspace.frame))
         change = change_at(workspace.project, workspace.thing.id, workspace.frame)
         self.cause.setText(
-            f"Frame {change.frame}: {change.event.check}.\nPink is the observed mask; the line, the mesh."
+            f"Frame {change.frame}: confidence {change.confidence:.2f}, decided by {change.event.check}. "
+            "Pink is the observed mask; the line is the mesh."
         )
         self.attempts.clear()
         self.attempts.addTopLevelItems(

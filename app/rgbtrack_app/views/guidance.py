@@ -36,6 +36,8 @@ class NextStep(QWidget):
         self._buttons = {name: button(actions[name]) for name in names}
         self.setLayout(layout := row(self.text, *self._buttons.values()))
         layout.setStretch(0, 1)
+        for made in self._buttons.values():
+            made.hide()
         layout.setContentsMargins(8, 0, 8, 0)
         self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 8)
         workspace = parts.workspace

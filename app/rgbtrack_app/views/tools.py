@@ -24,7 +24,7 @@ class Tool(Enum):
     MARK = "Click the object or drag a box around it. Right-click what is not part of it."
     BRUSH = "Drag to add to the mask; with the right button, to erase. [ and ] change the size."
     ERASER = "Drag to erase from the mask. [ and ] change the size."
-    PINS = "Drag a point of the mesh to where it belongs; more pins also turn it. Right-click removes a pin."
+    PINS = "Drag a point of the mesh to where it belongs; more pins turn it. Right-click unpins."
 
 
 class Tools:

@@ -125,6 +125,12 @@ class Marking(QObject):
         document, clip, id, frame = workspace.document, workspace.project.clip, track.thing.id, workspace.frame
         near = track.nearest_pose(frame)
 
+        def work(_: Job) -> Proposal:
+            proposal = seed_from_masks(document, id, picture := read_frame(clip, frame), [mask], near)
+            if proposal.seed.doubt and draft.shown == 0 and len(draft.candidates) > 1:  # the person has not chosen
+                return seed_from_masks(document, id, picture, draft.candidates, near)
+            return proposal
+
         def done(proposal: Proposal) -> None:
             if not workspace.project or _geometry(workspace.document, id) != _geometry(document, id):
                 workspace.tell("The camera or the object changed during registration. Register again.")
@@ -136,7 +142,7 @@ class Marking(QObject):
 
         workspace.worker.submit(
             "Registering",
-            lambda _: seed_from_masks(document, id, read_frame(clip, frame), [mask], near),
+            work,
             done,
             key="register",
         )
