@@ -72,7 +72,9 @@ def parse_calibration(text: str, source: str) -> Calibration:
 
 
 def _cameras_in(text: str, source: str) -> list[Calibration]:
-    bare = re.sub(r"(?m)^\s*#.*$", "", text).strip()
+    bare = re.sub(r"(?m)^[ \t]*(#|//).*$", "", text.replace("\xa0", " ")).strip()
+    if not bare:
+        raise ValueError("it is empty")
     if bare.startswith("<"):
         tree = _from_xml(ElementTree.fromstring(bare))
     elif re.match(r"\[?\s*\{", bare):
@@ -153,7 +155,7 @@ def _from_node(node: Tree) -> Calibration:
         raise ValueError(
             "binning and regions of interest are not supported; give the intrinsics of the clip's own picture"
         )
-    sized = next((node[key] for key in ("imagesize", "resolution") if isinstance(node.get(key), dict)), {})
+    sized: Tree = next((node[key] for key in ("imagesize", "resolution") if isinstance(node.get(key), dict)), {})
     size = _values(node | sized, *_WIDTH_KEYS) + _values(node | sized, *_HEIGHT_KEYS) or _values(
         node, "resolution", "imagesize"
     )

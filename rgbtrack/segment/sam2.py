@@ -22,8 +22,8 @@ _CLOSE_UP = 4.0
 """The crop's side, in object sizes."""
 _BACKGROUND = 0.6
 """A candidate that covers this much of the picture is its background."""
-_STABLE, _LOOSE = 0.8, 0.1
-"""The overlap of a mask at a strict and a lax threshold, and the room that is added to each side of its box."""
+_STABLE, _ROOMS = 0.8, (0.1, 0.0)
+"""The overlap of a mask at a strict and a lax threshold, and the room around its box in each try."""
 _SPECK = 0.05
 """Of the largest part."""
 
@@ -126,11 +126,12 @@ class Segmenter:
     def _decode(self, prompt: Prompt, window: Window) -> list[Region]:
         """From a click, a patterned object's whole mask is often ragged. Its box then makes a far better prompt."""
         answers = self._ask(prompt, window)
-        if answers and not prompt.box and answers[0][1] < _STABLE:
-            corners = answers[0][0].corners[(0, 2), :]
-            (x0, y0), (x1, y1) = (corners + _LOOSE * (corners - corners[::-1])).tolist()
-            boxed = self._ask(replace(prompt, box=(x0, y0, x1, y1)), window)
-            answers = sorted((a for a in boxed if a[1] >= _STABLE), key=lambda a: -a[0].area)[:2] + answers
+        for room in _ROOMS:
+            if answers and not prompt.box and answers[0][1] < _STABLE:
+                corners = answers[0][0].corners[(0, 2), :]
+                (x0, y0), (x1, y1) = (corners + room * (corners - corners[::-1])).tolist()
+                boxed = self._ask(replace(prompt, box=(x0, y0, x1, y1)), window)
+                answers = sorted((a for a in boxed if a[1] >= _STABLE), key=lambda a: -a[0].area)[:2] + answers
         distinct: list[Region] = []
         for region, _ in answers:
             if all(region.overlap(other) < 0.95 for other in distinct):

@@ -98,7 +98,7 @@ def test_any_text_gives_a_camera_or_a_message(text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "expected the matrix"),
+        ("", "it is empty"),
         ("500,5 0 321,5\n0 498,5 243,5\n0 0 1", "decimal points"),
         ("nan 0 321 0 498 243 0 0 1", "finite"),
         (f"K: {K}\nD: [0.1, 0, 0, 0]\ndistortion_model: equidistant", "equidistant"),
