@@ -127,7 +127,7 @@ class Segmenter:
         """From a click, a patterned object's whole mask is often ragged. Its box then makes a far better prompt."""
         answers = self._ask(prompt, window)
         for room in _ROOMS:
-            if answers and not prompt.box and answers[0][1] < _STABLE:
+            if answers and not (prompt.box or prompt.exclude) and answers[0][1] < _STABLE:
                 corners = answers[0][0].corners[(0, 2), :]
                 (x0, y0), (x1, y1) = (corners + room * (corners - corners[::-1])).tolist()
                 boxed = self._ask(replace(prompt, box=(x0, y0, x1, y1)), window)
@@ -155,7 +155,9 @@ class Segmenter:
         ranked = []
         for score, logits in zip(output.iou_scores[0, 0].tolist(), output.pred_masks[0, 0], strict=True):
             if region := region_from_logits(logits, window):
-                merit = region.area < _BACKGROUND * window.width * window.height, score if prompt.box else region.area
+                obeys = not any(region.on(Window(round(x), round(y), 1, 1)).any() for x, y in prompt.exclude)
+                plausible = region.area < _BACKGROUND * window.width * window.height
+                merit = obeys, plausible, score if prompt.box else region.area
                 ranked.append((merit, region, float((logits > 1).sum() / (logits > -1).sum())))
         return [
             (region, stability) for _, region, stability in sorted(ranked, key=lambda entry: entry[0], reverse=True)
