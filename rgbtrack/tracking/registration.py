@@ -36,7 +36,10 @@ _RIVAL_ANGLE = math.radians(20)
 _LEAST_EXPLAINED = 0.45
 _LEAST_SHOWING = 0.4
 _GOOD_SCORE, _LEAD_FOR_POOR_FIT = 0.8, 0.35
-"""Any mask is fitted poorly by many poses, so the poorer the best one, the further it must lead."""
+"""Any mask is fitted poorly by many poses, so the poorer the best one, the further it must lead.
+A hidden part excuses a low score."""
+_MOST_ENLARGED = 1.3
+"""From the picture to the crop. A smaller object's edges are too blurred to tell its size."""
 _CLEAR_EDGES, _CLEAR_GAIN = 0.5, 0.15
 """In the exactness of `Evidence`."""
 
@@ -143,7 +146,7 @@ def _candidates(target: Target, ranked: list[Scored]) -> tuple[Candidate, ...]:
 def _polish(target: Target, frame: Frame, mask: Region, pose: Pose) -> Pose:
     """Move from the mask's border onto the picture's own edges, since masks are often a little too large.
 
-    Where those edges are faint or cluttered, the mask knows better.
+    Where those edges are faint, cluttered or blurred, the mask knows better.
     """
     if not target.can_see(pose):
         return pose
@@ -151,6 +154,8 @@ def _polish(target: Target, frame: Frame, mask: Region, pose: Pose) -> Pose:
     marked = observation.crop.coverage(mask) > 0.5
     silhouette = target.model.depth(observation.crop.into(pose), observation.focal(0), observation.size(0)) > 0
     target.look.learn_colours(observation, shrink(marked, 2), ~marked)
+    if observation.crop.focal > _MOST_ENLARGED * max(target.camera.fx, target.camera.fy):
+        return pose
     hidden = observation.crop.to_region(grow(shrink(silhouette & ~marked, 2), 6))
     observation = observation.hiding(hidden)
     polished = target.engine.refine(observation, [pose], Effort.FINE)[0]
@@ -169,7 +174,8 @@ def _doubt(target: Target, observation: Observation, ranked: list[Scored]) -> Ch
         if target.symmetry.angle(entry.pose, best.pose) > _RIVAL_ANGLE
         or abs(entry.pose[2, 3] / best.pose[2, 3] - 1) > 0.15
     ]
-    margin = target.settings.registration_margin + _LEAD_FOR_POOR_FIT * max(_GOOD_SCORE - best.score, 0)
+    poorness = max(_GOOD_SCORE - best.score - fit.hidden, 0)
+    margin = target.settings.registration_margin + _LEAD_FOR_POOR_FIT * poorness
     checks = [
         Check("mask fit", fit.explained - 3 * fit.spill, _LEAST_EXPLAINED),
         Check("visible share", 1 - fit.hidden, _LEAST_SHOWING),
