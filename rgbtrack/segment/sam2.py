@@ -43,6 +43,10 @@ class Prompt:
         """(N, 2): the clicks, then the box's two corners."""
         return np.reshape([*self.include, *self.exclude, *np.reshape(self.box or (), (-1, 2))], (-1, 2))
 
+    def allows(self, region: Region) -> bool:
+        """Whether a mask leaves out every excluded pixel."""
+        return not any(region.on(Window(round(x), round(y), 1, 1)).any() for x, y in self.exclude)
+
     def check(self, width: int, height: int) -> None:
         """Refuse a prompt that misses the picture."""
         for x, y in (*self.include, *self.exclude):
@@ -127,11 +131,12 @@ class Segmenter:
         """From a click, a patterned object's whole mask is often ragged. Its box then makes a far better prompt."""
         answers = self._ask(prompt, window)
         for room in _ROOMS:
-            if answers and not (prompt.box or prompt.exclude) and answers[0][1] < _STABLE:
+            if answers and not prompt.box and answers[0][1] < _STABLE:
                 corners = answers[0][0].corners[(0, 2), :]
                 (x0, y0), (x1, y1) = (corners + room * (corners - corners[::-1])).tolist()
                 boxed = self._ask(replace(prompt, box=(x0, y0, x1, y1)), window)
-                answers = sorted((a for a in boxed if a[1] >= _STABLE), key=lambda a: -a[0].area)[:2] + answers
+                better = [answer for answer in boxed if answer[1] >= _STABLE and prompt.allows(answer[0])]
+                answers = sorted(better, key=lambda answer: -answer[0].area)[:2] + answers
         distinct: list[Region] = []
         for region, _ in answers:
             if all(region.overlap(other) < 0.95 for other in distinct):
@@ -155,9 +160,8 @@ class Segmenter:
         ranked = []
         for score, logits in zip(output.iou_scores[0, 0].tolist(), output.pred_masks[0, 0], strict=True):
             if region := region_from_logits(logits, window):
-                obeys = not any(region.on(Window(round(x), round(y), 1, 1)).any() for x, y in prompt.exclude)
                 plausible = region.area < _BACKGROUND * window.width * window.height
-                merit = obeys, plausible, score if prompt.box else region.area
+                merit = prompt.allows(region), plausible, score if prompt.box else region.area
                 ranked.append((merit, region, float((logits > 1).sum() / (logits > -1).sum())))
         return [
             (region, stability) for _, region, stability in sorted(ranked, key=lambda entry: entry[0], reverse=True)
