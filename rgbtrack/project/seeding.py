@@ -1,5 +1,6 @@
 """Turns what a person marks on a frame into seeds."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,10 @@ from rgbtrack.tracking.results import Check
 from rgbtrack.tracking.target import Target
 
 _LESSONS = 4
+_WORTH_OF_SIZE = 0.08
+"""In score, for each factor e of a mask's area. A label or a letter on the object can pass for all of it, far away."""
+_PART, _LEAD_OF_PART = 0.5, 0.15
+"""A mask under this share of another's area is in doubt unless it leads that one by this score."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,14 +49,20 @@ def seed_from_masks(
             failures.append(error)
     if not found:
         raise failures[0] if failures else RegistrationError("Nothing was found there. Click on the object, or box it.")
-    registration, mask = max(found, key=lambda entry: entry[0].candidates[0].score)
+    registration, mask = max(found, key=lambda entry: _merit(*entry))
     # A part of the object, which fits further away, must not answer for an interval that misses the whole.
     for failure in failures:
         if isinstance(failure, MissedIntervalError) and failure.score > registration.candidates[0].score:
             raise failure
-    pose = registration.candidates[0].pose
-    confidence = document.settings.keep_confidence if registration.doubt else 1.0
-    return Proposal(Seed.of(pose, mask, confidence, registration.doubt), registration)
+    wholes = [_merit(*entry) for entry in found if mask.area < _PART * entry[1].area]
+    lead = Check("lead over a larger mask", _merit(registration, mask) - max(wholes, default=-math.inf), _LEAD_OF_PART)
+    doubt = registration.doubt or (lead if lead.value < lead.threshold else None)
+    confidence = document.settings.keep_confidence if doubt else 1.0
+    return Proposal(Seed.of(registration.candidates[0].pose, mask, confidence, doubt), registration)
+
+
+def _merit(registration: Registration, mask: Region) -> float:
+    return registration.candidates[0].score + _WORTH_OF_SIZE * math.log(mask.area)
 
 
 def seed_from_pose(document: Document, id: int, frame: Frame, camera_from_object: Pose) -> Seed:
