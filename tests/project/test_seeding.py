@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+
+from rgbtrack.geometry.region import Region
+from rgbtrack.inputs.clip import read_frame
+from rgbtrack.project.seeding import seed_from_masks
+from rgbtrack.tracking.registration import Candidate, Registration
+from tests.scenes import CAMERA, Footage, pose
+
+
+def square(side):
+    mask = np.zeros((CAMERA.height, CAMERA.width), bool)
+    mask[50 : 50 + side, 50 : 50 + side] = True
+    return Region.from_mask(mask)
+
+
+@pytest.mark.parametrize(
+    ("label_score", "winner", "doubted"), [(0.7, "whole", False), (0.85, "label", True), (1.0, "label", False)]
+)
+def test_a_small_mask_must_fit_far_better_than_a_large_one(tmp_path, monkeypatch, label_score, winner, doubted):
+    project = Footage(tmp_path, [pose()] * 2).project()
+    masks = {"label": square(30), "whole": square(90)}
+    scores = {masks["label"].area: label_score, masks["whole"].area: 0.6}
+    monkeypatch.setattr(
+        "rgbtrack.project.seeding.register",
+        lambda target, frame, mask, *rest: Registration((Candidate(pose(), scores[mask.area]),), (), None),
+    )
+    seed = seed_from_masks(project.document, 1, read_frame(project.clip, 0), list(masks.values())).seed
+    assert seed.mask.area == masks[winner].area
+    assert (seed.doubt is not None) == doubted
