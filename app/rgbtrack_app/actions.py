@@ -7,7 +7,8 @@ from PySide6.QtCore import QObject, QSettings, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QSlider, QToolButton
 
-from rgbtrack_app.commands import Command, menus
+from rgbtrack_app.commands.command import Command
+from rgbtrack_app.commands.table import menus
 from rgbtrack_app.dialogs.shortcuts import show_shortcuts
 from rgbtrack_app.parts import Parts
 from rgbtrack_app.theme import Theme, apply_theme, icon

@@ -7,7 +7,8 @@ from typing import Protocol
 
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.camera import Camera
-from rgbtrack.inputs.calibration import Calibration, read_calibration
+from rgbtrack.inputs.calibration import read_calibration
+from rgbtrack.inputs.intrinsics import Calibration
 
 _SAME_SHAPE = 0.004
 """Relative difference in aspect ratio that rounding to even sizes explains."""

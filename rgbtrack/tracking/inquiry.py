@@ -85,10 +85,7 @@ class Inquiry:
         if memory.miss > STEADY_MISS or memory.challenges:
             return None
         observation = behind(target.observe(self.frame, predicted), target.model, predicted, self.neighbours)
-        clear, pose = (
-            observation.without(anchor.avoided) if anchor.visible_share < 1 else observation,
-            predicted,
-        )
+        clear, pose = (observation.without(anchor.avoided) if anchor.visible_share < 1 else observation, predicted)
         for _ in range(2):
             start, pose = pose, target.engine.refine(clear, [pose], Effort.STEADY)[0]
             if not target.can_see(pose) or target.shift(pose, start) < STEADY_MISS / 3:

@@ -36,7 +36,7 @@ class Memory:
     unproven_find: float = math.inf
     """The time of the last find after a loss that no pattern proved."""
     challenges: int = 0
-    """Inquiries in a row on which another pose fitted a little better than the one that was held."""
+    """Frames in a row on which another pose fitted a little better than the one that was held."""
 
     def take(self, verdict: Verdict, is_sure: bool) -> None:
         """Let the usual levels follow a held frame: quickly upwards, slowly downwards."""

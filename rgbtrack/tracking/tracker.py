@@ -88,13 +88,7 @@ class Tracker:
             if result.state is not State.TRACKING:
                 return
 
-    def _result(
-        self,
-        state: State,
-        confidence: float,
-        evidence: Evidence,
-        **more: Any,
-    ) -> Result:
+    def _result(self, state: State, confidence: float, evidence: Evidence, **more: Any) -> Result:
         pose, visible = evidence.camera_from_model @ self._target.model.model_from_object, evidence.visible_region
         index, packed = evidence.observation.frame.index, visible.pack() if visible else None
         return Result(index, state, confidence, pose, evidence.visible_share, packed, **more)

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rgbtrack.errors import InputError
-from rgbtrack.inputs.calibration import Calibration, parse_calibration, read_calibration
+from rgbtrack.inputs.calibration import parse_calibration, read_calibration
 from rgbtrack.inputs.camera import ShapeMismatchError, camera_from_fov, fit_camera
+from rgbtrack.inputs.intrinsics import Calibration
 from rgbtrack.inputs.pose import read_pose
 from tests.strategies import cameras, poses, saved, saved_rows
 

@@ -140,12 +140,7 @@ class Marking(QObject):
                 self.changed.emit()
                 self.seeded.emit()
 
-        workspace.worker.submit(
-            "Registering",
-            work,
-            done,
-            key="register",
-        )
+        workspace.worker.submit("Registering", work, done, key="register")
 
     def pick(self, rank: int) -> None:
         """Make one of the last registration's poses the seed."""

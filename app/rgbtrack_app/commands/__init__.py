@@ -1,0 +1,1 @@
+"""Everything that can be done: its menu, title, key, icon, and when it applies."""
