@@ -1,5 +1,6 @@
 """Video files, read frame-exactly and with their real timestamps."""
 
+import os
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import av
 import numpy as np
 from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
 
 from rgbtrack.arrays import Floats, Image
 from rgbtrack.errors import InputError
@@ -15,6 +17,8 @@ from rgbtrack.inputs.clip import check_frame_count, check_image_size
 
 _COUNTED_FORMATS = {"avi", "h264", "hevc"}
 """These store no presentation times, so once frames are reordered only counting tells which is which."""
+_THREADS = min(max((os.cpu_count() or 1) - 1, 1), 8)
+"""FFmpeg would take every core, and the tracker needs one."""
 
 
 class VideoFile:
@@ -33,7 +37,7 @@ class VideoFile:
             raise InputError(f"{path} has no frame that can be decoded.")
         self.quarter_turns = round(first.rotation / 90)
         self._stored_size = first.width, first.height
-        self.height, self.width = self._upright(first).shape[:2]
+        self.height, self.width = self._upright(first, VideoReformatter()).shape[:2]
 
     def name(self, index: int) -> str:
         """The frame's number."""
@@ -43,10 +47,11 @@ class VideoFile:
         """Frames `start` to `stop` − 1, leaving out any that cannot be decoded."""
         if start >= stop:
             return
+        converter = VideoReformatter()  # it crashes if threads share it
         try:
             for index, picture in self._numbered(start):
                 if start <= index < stop:
-                    yield Frame(index, float(self.times[index]), self._upright(picture))
+                    yield Frame(index, float(self.times[index]), self._upright(picture, converter))
                 if index >= stop - 1:
                     return
         except av.FFmpegError as error:
@@ -111,15 +116,16 @@ class VideoFile:
                 if begun:
                     return
 
-    def _upright(self, picture: av.VideoFrame) -> Image:
-        width, height = self._stored_size
-        pixels = picture.to_ndarray(format="rgb24", width=width, height=height)
+    def _upright(self, picture: av.VideoFrame, converter: VideoReformatter) -> Image:
+        pixels = converter.reformat(picture, *self._stored_size, "rgb24", threads=_THREADS).to_ndarray()
         return np.ascontiguousarray(np.rot90(pixels, self.quarter_turns), np.uint8)
 
 
 def _decode(container: InputContainer) -> Iterator[av.VideoFrame]:
     """Every picture that decodes; a damaged packet costs only itself."""
+    stream = container.streams.video[0]
+    stream.thread_count = _THREADS
     with suppress(av.InvalidDataError, av.EOFError):
-        for packet in container.demux(container.streams.video[0]):
+        for packet in container.demux(stream):
             with suppress(av.InvalidDataError):
                 yield from packet.decode()
