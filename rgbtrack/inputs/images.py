@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Generator
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 
@@ -20,6 +21,7 @@ FRAME_SUFFIXES = {*IMAGE_SUFFIXES, ".npy"}
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM")
 """Named, because Pillow hands some other formats to external programs."""
 _TURNS_OF_ORIENTATION = {3: 2, 6: 3, 8: 1}
+_SAMPLED_FRAMES = 16
 
 
 def open_image(path: Path) -> PIL.Image.Image:
@@ -32,13 +34,13 @@ def open_image(path: Path) -> PIL.Image.Image:
         raise InputError(f"{path} cannot be read as an image: {getattr(error, 'strerror', None) or error}.") from error
 
 
-def read_image(path: Path) -> Image:
-    """An image as 8-bit RGB."""
+def read_image(path: Path, grey_bits: int = 16) -> Image:
+    """An image as 8-bit RGB. `grey_bits` says how many bits of 16-bit grey are in use."""
     image = open_image(path)
     if image.mode == "F":
         raise InputError(f"{path} holds floating-point values; a frame must have 8 or 16 bits.")
     if image.mode.startswith("I"):  # Pillow would clip 16-bit grey rather than scale it
-        image = PIL.Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        image = PIL.Image.fromarray((np.asarray(image) >> (grey_bits - 8)).clip(0, 255).astype(np.uint8))
     return np.array(image.convert("RGB"))
 
 
@@ -61,6 +63,15 @@ def files_per_frame(folder: Path, frame_count: int) -> list[Path]:
     return files
 
 
+def _bits_in_use(files: list[Path]) -> int:
+    """Industrial cameras store 10, 12 or 14 bits in 16-bit files. A sample of the frames tells which."""
+    brightest = 0
+    for file in files[:: len(files) // _SAMPLED_FRAMES + 1]:
+        with suppress(InputError):
+            brightest = max(brightest, int(np.asarray(open_image(file)).max()))
+    return next((bits for bits in (8, 10, 12, 14) if brightest < 2**bits), 16)
+
+
 class ImageSequence:
     """A folder of images, or one image, as a clip at a steady rate."""
 
@@ -75,6 +86,7 @@ class ImageSequence:
         self.height, self.width = read_image(self.files[0]).shape[:2]
         with PIL.Image.open(self.files[0], formats=_FORMATS) as first:
             self.quarter_turns = _TURNS_OF_ORIENTATION.get(first.getexif().get(PIL.ExifTags.Base.Orientation, 1), 0)
+            self._grey_bits = _bits_in_use(self.files) if first.mode.startswith("I") else 16
         self._stems_differ = len({file.stem for file in self.files}) == len(self.files)
         self.times: Floats = np.arange(len(self.files)) / fps
 
@@ -86,7 +98,7 @@ class ImageSequence:
         """Frames `start` to `stop` − 1, leaving out any that cannot be decoded."""
         for index in range(start, stop):
             try:
-                image = read_image(self.files[index])
+                image = read_image(self.files[index], self._grey_bits)
             except InputError:
                 continue
             if image.shape[:2] != (self.height, self.width):

@@ -10,13 +10,12 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
-from rgbtrack.arrays import Floats, Image
+from rgbtrack.arrays import Image
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.frame import Frame
-from rgbtrack.inputs.clip import check_frame_count, check_image_size
+from rgbtrack.inputs.clip import check_image_size
+from rgbtrack.inputs.video_index import VideoIndex
 
-_COUNTED_FORMATS = {"avi", "h264", "hevc"}
-"""These store no presentation times, so once frames are reordered only counting tells which is which."""
 _THREADS = min(max((os.cpu_count() or 1) - 1, 1), 8)
 """FFmpeg would take every core, and the tracker needs one."""
 
@@ -28,7 +27,8 @@ class VideoFile:
         self.path = path
         try:
             with self._open() as container:
-                self._index(container)
+                self._index = self._read_index(container)
+                self.times = self._index.times
             with self._open() as container:
                 first = next(_decode(container), None)
         except av.FFmpegError as error:
@@ -50,7 +50,7 @@ class VideoFile:
         converter = VideoReformatter()  # it crashes if threads share it
         try:
             for index, picture in self._numbered(start):
-                if start <= index < stop:
+                if start <= index < stop and index not in self._index.spoilt:
                     yield Frame(index, float(self.times[index]), self._upright(picture, converter))
                 if index >= stop - 1:
                     return
@@ -61,7 +61,7 @@ class VideoFile:
         # A playlist may name other sources; only local files may be opened. An absolute path is never a URL.
         return av.open(str(self.path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace")
 
-    def _index(self, container: InputContainer) -> None:
+    def _read_index(self, container: InputContainer) -> VideoIndex:
         if not container.streams.video:
             raise InputError(f"{self.path} has no video stream.")
         stream = container.streams.video[0]
@@ -70,43 +70,18 @@ class VideoFile:
         if container.format.name == "tty":  # FFmpeg would play any text file as a terminal's screen
             raise InputError(f"{self.path} is text, not a video.")
         check_image_size(self.path, stream.width, stream.height)
-        shown, keys, packets = [], [], 0
-        with suppress(av.InvalidDataError, av.EOFError):  # a cut-off file keeps the frames before the cut
-            for packet in container.demux(stream):
-                packets += packet.size > 0
-                if packet.size and packet.is_keyframe and packet.pts is not None:
-                    keys.append(packet.pts)
-                if packet.size and not packet.is_discard:
-                    shown.append(packet.pts)
-                    check_frame_count(self.path, len(shown))
-        reordered = container.format.name in _COUNTED_FORMATS and stream.codec_context.has_b_frames
-        self._counted = reordered or None in shown or stream.time_base is None
-        stamps = np.unique([stamp for stamp in shown if stamp is not None])
-        if self._counted:
-            self.times: Floats = np.arange(len(shown)) / float(stream.guessed_rate or 30)
-        else:
-            self.times = (stamps - stamps[:1]) * float(stream.time_base or 0)
-        if "mov" in container.format.name and stream.frames > packets and len(self.times) > 1:
-            # The header lists frames that a cut has taken. They keep their numbers, and cannot be decoded.
-            check_frame_count(self.path, stream.frames)
-            beyond = np.arange(1, stream.frames - packets + 1) * np.median(np.diff(self.times))
-            self.times = np.append(self.times, self.times[-1] + beyond)
-        self._index_of = {int(stamp): index for index, stamp in enumerate(stamps)}
-        self._stamps, self._keys = stamps, np.sort(keys)
+        return VideoIndex(self.path, container)
 
     def _numbered(self, start: int) -> Iterator[tuple[int, av.VideoFrame]]:
         """Decoded pictures with their indices, from `start` or earlier."""
         # Some containers land after the keyframe that was asked for; then an earlier one is tried, or the beginning.
-        earlier_keys = (
-            [] if self._counted or start == 0 else self._keys[self._keys <= self._stamps[: start + 1][-1]][::-1][:3]
-        )
-        for key in [*earlier_keys, None]:
+        for key in [*self._index.keys_before(start), None]:
             with self._open() as container:
                 if key is not None:
-                    container.seek(int(key), stream=container.streams.video[0])
+                    container.seek(key, stream=container.streams.video[0])
                 begun = key is None
                 for count, picture in enumerate(_decode(container)):
-                    index = count if self._counted else self._index_of.get(picture.pts or 0)
+                    index = count if self._index.counted else self._index.numbers.get(picture.pts)
                     if index is None:
                         continue
                     if not begun and index > start:

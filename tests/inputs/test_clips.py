@@ -103,3 +103,29 @@ def test_the_size_limit(tmp_path):
     PIL.Image.new("1", (20_000, 2)).save(tmp_path / "wide.png")
     with pytest.raises(InputError, match="limit is 16384"):
         open_clip(tmp_path)
+
+
+def test_a_cut_off_matroska_file_keeps_about_its_length(tmp_path):
+    path = encode(tmp_path / "cut.mkv")
+    path.write_bytes(path.read_bytes()[:-700])
+    clip = open_clip(path)
+    assert abs(clip.times[-1] - TIMES[-1]) < 0.15
+    assert 5 < len(list(walk(clip, range(len(clip.times))))) < len(clip.times) - 4
+
+
+def test_a_hole_in_a_transport_stream_spoils_frames_up_to_a_keyframe_and_no_times(tmp_path):
+    whole = encode(tmp_path / "whole.ts").read_bytes()
+    with av.open(tmp_path / "whole.ts") as container:
+        place = [packet.pos for packet in container.demux()][17]
+    (path := tmp_path / "hole.ts").write_bytes(whole[:place] + whole[place + 188 :])
+    clip = open_clip(path)
+    frames = list(walk(clip, range(len(clip.times))))
+    assert 25 < len(frames) < len(clip.times) - 1
+    assert np.allclose([frame.time for frame in frames], TIMES[[number_of(frame) for frame in frames]], atol=2e-3)
+
+
+@pytest.mark.parametrize("bits", [8, 10, 12, 16])
+def test_grey_frames_use_the_whole_range_whatever_their_bits(tmp_path, bits):
+    for index, level in enumerate((10, 250)):
+        PIL.Image.fromarray(np.full((8, 8), level << (bits - 8), np.uint16)).save(tmp_path / f"{index}.png")
+    assert [frame.image.max() for frame in walk(open_clip(tmp_path), range(2))] == [10, 250]
