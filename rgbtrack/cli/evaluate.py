@@ -57,6 +57,12 @@ def evaluate(
         say(f"{camera} states no picture size, so {width}×{height} is assumed. --video gives the true one.")
     lens = fit_camera(calibration, clip or SimpleNamespace(width=width, height=height, quarter_turns=0), str(camera))
     ours, theirs = read_poses(poses, object, clip), read_poses(truth, truth_object, clip, prefer=object)
+    if not clip and ours and theirs:
+        early, late = sorted((ours, theirs), key=min)
+        if (min(early), min(late)) == (0, 1) and max(late) > max(early):
+            raise InputError(
+                "One side's frames start at 0, and the other's at 1. Give --video, so that they can be matched."
+            )
     skipped = [_span(text) for text in hidden or ()]
     frames = [frame for frame in sorted(theirs) if not any(frame in span for span in skipped)]
     if not frames or (clip and frames[-1] >= len(clip.times)):

@@ -9,12 +9,15 @@ from rgbtrack.cli.console import progress_bar, say
 from rgbtrack.errors import InputError
 
 ProjectFile = Annotated[Path, typer.Argument(metavar="PROJECT", help="A .rgbtrack file.")]
+_FORMAT_OF_SUFFIX = {".csv": "csv", ".glb": "gltf", ".mp4": "video"}
 
 
 def export(
     project_file: ProjectFile,
     output: Annotated[Path, typer.Option("--output", "-o", help="The file or folder to write.")],
-    format: Annotated[str, typer.Option(help="csv, tum, ob_in_cam, bop, bop-results, masks, gltf or video.")] = "csv",
+    format: Annotated[
+        str | None, typer.Option(help="csv, tum, ob_in_cam, bop, bop-results, masks, gltf or video.")
+    ] = None,
     relative_to: Annotated[str, typer.Option(help="camera, first-frame, or an object's name.")] = "camera",
     frames: Annotated[tuple[int, int] | None, typer.Option(metavar="FIRST LAST", help="Only these frames.")] = None,
     smooth: Annotated[
@@ -29,6 +32,8 @@ def export(
     from rgbtrack.project.project import Project
     from rgbtrack.project.summary import Summary
 
+    if not (format := format or _FORMAT_OF_SUFFIX.get(output.suffix.lower())):
+        raise InputError(f"The name {output} does not tell the format. Give it with --format.")
     options = ExportOptions(
         relative_to, frames and range(frames[0], frames[1] + 1), smooth, approved_only, tuple(object or ())
     )

@@ -60,7 +60,7 @@ def _from_folder(folder: Path, names: dict[str, int]) -> dict[int, Pose]:
         names = dict(json.loads(read_text(exported, MAX_TRAJECTORY_BYTES))["frames"])
     if all(file.stem in names for file in files):
         return {names[file.stem]: read_pose(file) for file in files}
-    if all(file.stem.isdecimal() and int(file.stem) < MAX_FRAMES for file in files):
+    if len(files) != len(names) and all(file.stem.isdecimal() and int(file.stem) < MAX_FRAMES for file in files):
         return {int(file.stem): read_pose(file) for file in files}
     if names and len(files) != len(names):
         raise InputError(f"{folder}: the files' names do not tell their frames.")

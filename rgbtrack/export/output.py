@@ -32,7 +32,8 @@ def export(
         raise InputError(f"{path} has a project's suffix. Choose another name for the export.")
     check_output(path, project_inputs(project), is_folder=exporter.suffix is None)
     selection = select(project, options, report)
-    if format not in ("csv", "video") and not any(trajectory.good.any() for trajectory in selection.trajectories):
+    shows_states = format in ("csv", "video") and not options.approved_only
+    if not (shows_states or any(trajectory.good.any() for trajectory in selection.trajectories)):
         raise InputError(
             f"No chosen frame is {'approved' if options.approved_only else 'confirmed'}; there is nothing to export."
         )

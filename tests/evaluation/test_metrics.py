@@ -120,3 +120,22 @@ def test_every_form_of_poses_scores_the_same(run, tracked, demo, tmp_path):
     assert (found[0]["frames"], found[0]["frames_with_pose"]) == (20, 10)
     assert 0.47 < found[0]["AR"] <= 0.5
     assert (tmp_path / "errors.png").stat().st_size > 10_000
+
+
+def test_files_that_are_numbered_from_1_are_matched_by_the_clip_or_refused(run, demo, tmp_path):
+    for frame, matrix in enumerate(np.loadtxt(demo / "poses.txt")):
+        np.savetxt(tmp_path / f"{frame + 1:06d}.txt", matrix.reshape(4, 4))
+    arguments = [
+        "eval",
+        demo / "poses.txt",
+        "--truth",
+        tmp_path,
+        "--mesh",
+        demo / "carton.glb",
+        "--camera",
+        demo / "cam_K.txt",
+        "--hidden",
+        "5-119",
+    ]
+    assert "--video" in run(*arguments)[2].splitlines()[-1]
+    assert json.loads(run(*arguments, "--video", demo / "video.mp4")[1])["translation_mm"] == 0

@@ -171,3 +171,13 @@ def test_the_overlay_is_redrawn_from_the_bop_files_alone(tmp_path):
             assert infos[image][place]["px_count_all"] == pytest.approx(cv2.contourArea(hull), rel=0.02)
     assert infos["7"][0]["visib_fract"] < 0.9
     assert infos["7"][0]["bbox_obj"][2] > infos["7"][0]["bbox_visib"][2]
+
+
+def test_the_suffix_tells_the_format_or_it_is_asked_for(tracked, tmp_path, run):
+    assert run("export", tracked, "-o", tmp_path / "a.glb")[0] == 0
+    assert (tmp_path / "a.glb").read_bytes().startswith(b"glTF")
+    assert "--format" in run("export", tracked, "-o", tmp_path / "a.tum")[2]
+
+
+def test_a_csv_of_approved_frames_needs_one(tracked, tmp_path, run):
+    assert "nothing to export" in run("export", tracked, "--approved-only", "-o", tmp_path / "a.csv")[2]
