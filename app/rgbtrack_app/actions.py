@@ -74,9 +74,8 @@ class Actions(QObject):
             action.setChecked(bool(command.checked and command.checked()))
             if action.isChecked():
                 title, picture = _WHEN_CHECKED.get(command.name, (title, picture))
-            action.setText(
-                f"{title} {label}" if (label := undone.get(command.name)) and not self._parts.marking.draft else title
-            )
+            label = (undone.get(command.name) or "").replace("set ", "change ")  # `set_seed` also removes one
+            action.setText(f"{title} {label}" if label and not self._parts.marking.draft else title)
             if picture and self._icons.get(command.name) != picture:
                 self._icons[command.name] = picture
                 action.setIcon(icon(picture))

@@ -43,7 +43,7 @@ class Workspace(QObject):
         self.project: Project | None = None
         self.frame = 0
         self.selection: range | None = None
-        self.reference: dict[int, Pose] = {}
+        self._references: dict[object, dict[int, Pose]] = {}
         """Someone else's poses of the chosen object, for comparison."""
         self.worker = Worker(self.fail)
         """For all that is slow, except tracking and pictures."""
@@ -74,6 +74,17 @@ class Workspace(QObject):
         return self.project.tracks[self.thing.id] if self.project and self.thing else None
 
     @property
+    def reference(self) -> dict[int, Pose]:
+        """Someone else's poses of the chosen object."""
+        return self._references.get((self.thing.id, self.thing.mesh), {}) if self.thing else {}
+
+    def compare_with(self, poses: dict[int, Pose]) -> None:
+        """Show these beside the chosen object's own."""
+        assert self.thing
+        self._references[self.thing.id, self.thing.mesh] = poses
+        self.changed.emit()
+
+    @property
     def frames_in_hand(self) -> range:
         """The selection, or else the current frame."""
         return self.selection or range(self.frame, self.frame + 1)
@@ -86,7 +97,7 @@ class Workspace(QObject):
         """Close the open project, and show another or none."""
         self.worker.cancel()
         old, self.project = self.project, project
-        self.frame, self.selection, self.reference, self._chosen, self._models = 0, None, {}, None, {}
+        self.frame, self.selection, self._references, self._chosen, self._models = 0, None, {}, None, {}
         if old:
             with self.guarded():
                 old.close()
@@ -131,7 +142,7 @@ class Workspace(QObject):
     def choose(self, id: int) -> None:
         """Make an object the one that tools and panels work on."""
         if self.thing and id != self.thing.id:
-            self._chosen, self.reference = id, {}
+            self._chosen = id
             self.changed.emit()
 
     def go_to(self, frame: int) -> None:

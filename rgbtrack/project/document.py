@@ -34,7 +34,7 @@ class Seed(Strict):
     packed_mask: bytes | None = None
     confidence: Share = 1.0
     doubt: Check | None = None
-    """Why a registered pose cannot be vouched for, until the person or the tracker confirms it."""
+    """Why the pose cannot be vouched for, until the person or the tracker confirms it."""
 
     @staticmethod
     def of(pose: Pose, mask: Region | None = None, confidence: float = 1.0, doubt: Check | None = None) -> "Seed":

@@ -17,6 +17,7 @@ from rgbtrack.project.assets import clip_of, open_media
 from rgbtrack.project.document import Document
 from rgbtrack.project.media import Media
 from rgbtrack.project.plan import Plan, plan_stretches
+from rgbtrack.project.replacement import check_replacement
 from rgbtrack.project.runner import Progress, run_plan
 from rgbtrack.project.store import Store
 from rgbtrack.project.track import Track
@@ -89,13 +90,7 @@ class Project:
 
     def relink(self, old: Media, path: Path) -> None:
         """Point the whole history at another file, so that undo never returns to one that is gone."""
-        new, document = Media.of(path), self.document
-        if old == document.clip:
-            clip, camera = open_media(new, document.fps, None), document.camera
-            if len(clip.times) != document.frame_count or (
-                camera and (camera.width, camera.height) != (clip.width, clip.height)
-            ):
-                raise ProjectError(f"{path} is another clip: its size or its number of frames differs.")
+        check_replacement(self.document, old, new := Media.of(path))
 
         def rewrite_history() -> None:
             for entry in self._store.entries():
@@ -114,6 +109,17 @@ class Project:
         document = change(self.document, *args, **kwargs)
         if document != self.document:
             self._change(partial(self._store.push, change.__name__.strip("_").replace("_", " "), document))
+
+    def amend(
+        self,
+        change: Callable[Concatenate[Document, Arguments], Document],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> None:
+        """Apply an edit as part of the last step of undo."""
+        self.flush()
+        document = change(self.document, *args, **kwargs)
+        self._change(lambda: self._store.rewrite(self._store.current().step, document))
 
     def history_labels(self) -> tuple[str | None, str | None]:
         """The names of the edits that undo and redo would act on."""

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rgbtrack.appearance.evidence import gather_evidence
 from rgbtrack.arrays import Pose
 from rgbtrack.engine.seam import Effort
 from rgbtrack.errors import InputError, RegistrationError
@@ -13,9 +12,9 @@ from rgbtrack.geometry.region import Region
 from rgbtrack.inputs.clip import read_frame
 from rgbtrack.project.assets import clip_of, target_of
 from rgbtrack.project.document import Document, Seed
-from rgbtrack.tracking.judge import judge
 from rgbtrack.tracking.registration import MissedIntervalError, Registration, register
 from rgbtrack.tracking.results import Check
+from rgbtrack.tracking.seed_checks import check_mask_on_edges, pose_confidence
 from rgbtrack.tracking.target import Target
 
 _LESSONS = 4
@@ -56,9 +55,11 @@ def seed_from_masks(
             raise failure
     wholes = [_merit(*entry) for entry in found if mask.area < _PART * entry[1].area]
     lead = Check("lead over a larger mask", _merit(registration, mask) - max(wholes, default=-math.inf), _LEAD_OF_PART)
-    doubt = registration.doubt or (lead if lead.value < lead.threshold else None)
+    pose = registration.candidates[0].pose
+    checks = (lead, check_mask_on_edges(target_of(document, document.object(id)), frame, pose, mask))
+    doubt = registration.doubt or next((check for check in checks if check.value < check.threshold), None)
     confidence = document.settings.keep_confidence if doubt else 1.0
-    return Proposal(Seed.of(registration.candidates[0].pose, mask, confidence, doubt), registration)
+    return Proposal(Seed.of(pose, mask, confidence, doubt), registration)
 
 
 def _merit(registration: Registration, mask: Region) -> float:
@@ -67,24 +68,21 @@ def _merit(registration: Registration, mask: Region) -> float:
 
 def seed_from_pose(document: Document, id: int, frame: Frame, camera_from_object: Pose) -> Seed:
     """A pose from a file as it is. It is doubted if the picture does not bear it out."""
-    target = target_of(document, document.object(id))
-    pose = camera_from_object @ target.model.object_from_model
-    evidence = (
-        gather_evidence(target.look, observation := target.observe(frame, pose), pose) if target.can_see(pose) else None
-    )
-    if evidence is None or evidence.visible_region is None:
+    confidence = judge_pose(document, id, frame, camera_from_object)
+    if confidence is None:
         raise InputError("That pose puts the object outside the picture. It must be camera_from_object, in metres.")
-    # Only colours are learned. A view of this very frame would confirm any pose.
-    target.look.learn_colours(observation, evidence.visible, ~evidence.silhouette)
-    verdict = judge(
-        gather_evidence(target.look, observation, pose),
-        [evidence.visible_region],
-        target.model.diameter,
-        document.settings,
-    )
-    threshold = document.settings.keep_confidence
-    doubt = Check("confidence", verdict.confidence, threshold) if verdict.confidence < threshold else None
-    return Seed.of(camera_from_object, None, verdict.confidence, doubt)
+    return judged_seed(document, camera_from_object, None, confidence)
+
+
+def judge_pose(document: Document, id: int, frame: Frame, camera_from_object: Pose) -> float | None:
+    """The confidence in a pose that was not tracked, or None if it is outside the picture."""
+    return pose_confidence(_taught(document, id, frame.index), frame, camera_from_object)
+
+
+def judged_seed(document: Document, camera_from_object: Pose, mask: Region | None, confidence: float) -> Seed:
+    """A seed that is in doubt below the confidence that would keep a tracked frame."""
+    check = Check("confidence", confidence, document.settings.keep_confidence)
+    return Seed.of(camera_from_object, mask, confidence, check if check.value < check.threshold else None)
 
 
 def snap(document: Document, id: int, frame: Frame, camera_from_object: Pose) -> Pose:

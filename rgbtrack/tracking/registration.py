@@ -92,8 +92,9 @@ def register(
         raise RegistrationError("The mask has no outline inside the picture.")
     low, high, measured = z_range[0] / _OVERREACH, z_range[1] * _OVERREACH, masked_depth(frame, mask)
     searches = [search_depth(model, observation.crop, hypothesis, low, high, measured) for hypothesis in hypotheses]
-    if not 0.5 < (area_ratio := searches[0][1][-1].area_ratio) < 2:
-        raise MissedIntervalError(searches[0][1][-1].z * math.sqrt(area_ratio), z_range, model.diameter, 0.0)
+    if not 0.5 < searches[0][1][-1].area_ratio < 2:
+        anywhere, _ = search_depth(model, observation.crop, hypotheses[0], model.diameter / 2, 1e3 * model.diameter)
+        raise MissedIntervalError(anywhere[2, 3], z_range, model.diameter, 0.0)
 
     ranked = narrow(engine, observation, [pose for pose, _ in searches], _FINALISTS)
     steps = searches[ranked[0].source][1]

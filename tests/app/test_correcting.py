@@ -87,6 +87,37 @@ def test_pins_nudges_snapping_and_undo(reviewer):
     assert 25 in track.thing.seeds
 
 
+def test_a_pose_that_the_picture_contradicts_is_not_believed_until_it_is_confirmed(reviewer):
+    track = reviewer.workspace.track
+    reviewer.scrub(100)
+    reviewer.press("B")
+    reviewer.drag((300, 50), (350, 50))
+    reviewer.press("P")
+    pixel = on_carton(100, 0, 0, 0)
+    reviewer.drag(pixel, pixel + 5, pixel + np.array([45, 30]))
+    assert track.state(100) is State.RECOVERING
+    assert all(gap(track.pose(frame), TRUTH[frame]) < 0.1 for frame in np.flatnonzero(track.where(State.TRACKING)))
+    for _ in ("the run", "the seed"):
+        reviewer.press("Ctrl+Z")
+    assert 100 not in track.thing.seeds
+    assert reviewer.parts.marking.draft
+    reviewer.press("Ctrl+Right")
+    assert track.state(100) is State.TRACKING
+    reviewer.scrub(60)
+    reviewer.press("S")
+    assert not track.where(State.TRACKING)[50:70].any()
+    reviewer.press("K")
+    assert track.state(60) is State.TRACKING
+
+
+def test_tracking_goes_on_after_a_pause_on_loss(reviewer):
+    reviewer.choose("pause_on_loss")
+    reviewer.choose("retrack")
+    assert reviewer.workspace.track.state(60) is State.PENDING
+    reviewer.press("T")
+    assert reviewer.workspace.track.state(119) is State.TRACKING
+
+
 def test_a_correction_during_a_run_voids_its_late_results(reviewer):
     project, refused = reviewer.workspace.project, []
     accept = project.accept
@@ -144,6 +175,11 @@ def test_plots_show_a_reference_beside_ours(reviewer, demo):
     assert np.allclose(theirs, TRUTH[:, 0, 3])
     assert np.allclose(ours[:30], theirs[:30], atol=0.01)
     assert np.isnan(ours[60])
+    reviewer.press("Ctrl+D")
+    reviewer.workspace.choose(1)
+    assert reviewer.workspace.reference
+    reviewer.choose("remove")
+    assert not reviewer.workspace.reference
 
 
 def test_the_3d_view_draws_the_mesh(reviewer):

@@ -16,6 +16,7 @@ from rgbtrack.project import edits
 from rgbtrack.project.media import MediaError
 from rgbtrack.project.project import Project
 from rgbtrack.tracking.results import State
+from tests.scenes import CARTON
 
 KILLED_IN_MID_RUN = """
 import os, sys, time
@@ -130,6 +131,13 @@ def test_media_moves_with_the_project_is_relinked_and_is_watched(tmp_path, demo,
         (second / "carton.glb").write_bytes((second / "carton.glb").read_bytes()[::-1])
         with pytest.raises(MediaError, match=r"carton\.glb has changed"):
             project.check_media()
+
+
+@pytest.mark.parametrize(("factor", "status"), [(1.02, 0), (1000, 2), (0.001, 2)])
+def test_a_changed_mesh_must_keep_its_unit(tracked, tmp_path, run, factor, status):
+    (tmp_path / "new").mkdir()
+    CARTON.scaled(factor).to_trimesh().export(mesh := tmp_path / "new/carton.glb")
+    assert run("relink", tracked, mesh)[0] == status
 
 
 def test_a_project_of_format_1_opens_whole(tmp_path):

@@ -5,6 +5,7 @@ from rgbtrack.geometry.region import Region
 from rgbtrack.inputs.clip import read_frame
 from rgbtrack.project.seeding import seed_from_masks
 from rgbtrack.tracking.registration import Candidate, Registration
+from rgbtrack.tracking.results import Check, State
 from tests.scenes import CAMERA, Footage, pose
 
 
@@ -25,6 +26,13 @@ def test_a_small_mask_must_fit_far_better_than_a_large_one(tmp_path, monkeypatch
         "rgbtrack.project.seeding.register",
         lambda target, frame, mask, *rest: Registration((Candidate(pose(), scores[mask.area]),), (), None),
     )
+    monkeypatch.setattr("rgbtrack.project.seeding.check_mask_on_edges", lambda *_: Check("outline", 1, 0))
     seed = seed_from_masks(project.document, 1, read_frame(project.clip, 0), list(masks.values())).seed
     assert seed.mask.area == masks[winner].area
     assert (seed.doubt is not None) == doubted
+
+
+def test_a_mask_of_another_frame_is_doubted(tmp_path):
+    footage = Footage(tmp_path, [pose(x=0.14), pose(x=-0.12)])
+    assert footage.project(1, footage.mask(1)).tracks[1].state(1) is State.TRACKING
+    assert footage.project(1, footage.mask(0)).tracks[1].state(1) is State.RECOVERING

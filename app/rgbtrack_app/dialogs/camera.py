@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
 
+from rgbtrack.errors import InputError
 from rgbtrack.inputs.calibration import parse_calibration
 from rgbtrack.inputs.camera import camera_from_fov, fit_camera
 from rgbtrack.project.document import CameraSource
@@ -40,6 +41,8 @@ def ask_camera(parent: QWidget, parts: Parts) -> None:
             parts.importing.set_camera(
                 camera_from_fov(fov.value(), clip.width, clip.height), CameraSource.FIELD_OF_VIEW
             )
+        elif not numbers.text().strip():
+            raise InputError("Type fx, fy, cx and cy, or choose the field of view.")
         elif not camera or (numbers.text(), distortion.text()) != before:
             tree = {"upright": 1, "K": numbers.text(), "D": distortion.text()}
             typed = parse_calibration(json.dumps(tree), "What was typed")

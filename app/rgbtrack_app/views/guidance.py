@@ -64,6 +64,8 @@ class NextStep(QWidget):
             return "Open the CAD model of the object to track.", ("open_mesh",)
         if not workspace.document.camera:
             return "Give the camera.", ("open_camera", "type_camera", "estimate_focal")
+        if tool is Tool.PINS and (seed := track.thing.seeds.get(workspace.frame)) and seed.doubt:
+            return "The picture does not bear this pose out yet. If it is right, confirm it.", ("snap", "confirm")
         if tool is Tool.PINS and track.thing.seeds:
             return tool.value, ("snap",)
         if draft and draft.mask:
@@ -78,9 +80,15 @@ class NextStep(QWidget):
         if track.state(workspace.frame) is State.RECOVERING:
             return "This pose is not confirmed. Confirm it if it is right; if not, click the object.", ("confirm",)
         if track.where(State.PENDING).any():
+            if track.pose(workspace.frame) is None:
+                return "Some frames are still to do. Press Track (T).", ()
             return "If the outline fits the object, press Track (T).", ()
         if track.doubtful(workspace.document.settings.confirm_confidence):
             return "Check the doubtful frames. Click the object wherever it was missed.", ("next_doubt", "export")
+        assert workspace.project
+        for other in workspace.project.tracks.values():
+            if not other.where(State.TRACKING, State.ABSENT).all():
+                return f"This object is done. Choose {other.thing.name} in the list.", ("export",)
         return "Every frame is confirmed.", ("export",)
 
 

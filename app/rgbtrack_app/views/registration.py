@@ -29,6 +29,7 @@ class RegistrationPanel(QWidget):
         self.poses.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.steps = QTreeWidget(rootIsDecorated=False)
         self.steps.setHeaderLabels(["Depth search, m", "Tried", "Area ratio"])
+        self.steps.setToolTip("The search reaches past your interval, to notice an object that lies outside it.")
         self.steps.setColumnWidth(0, 130)
         self.steps.setColumnWidth(1, 60)
         self.steps.setFocusPolicy(Qt.FocusPolicy.TabFocus)

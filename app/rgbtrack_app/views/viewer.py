@@ -73,6 +73,7 @@ class Viewer(QWidget):
 
     def _reset(self) -> None:
         self._shapes, self._badges, self.shown_frame = [], [], None
+        self.tools.tool = Tool.MARK
         self.lock(False)
 
     def _request(self) -> None:

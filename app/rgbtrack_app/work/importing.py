@@ -120,10 +120,8 @@ class Importing(QObject):
         with self._workspace.guarded():
             assert self._workspace.project
             assert self._workspace.thing
-            self._workspace.reference = read_poses(
-                path, clip=self._workspace.project.clip, prefer=self._workspace.thing.name
-            )
-            self._workspace.changed.emit()
+            poses = read_poses(path, clip=self._workspace.project.clip, prefer=self._workspace.thing.name)
+            self._workspace.compare_with(poses)
 
     def take_layout(self, layout: Layout) -> None:
         """Take in the camera, mesh and first mask of a folder in FoundationPose's layout."""

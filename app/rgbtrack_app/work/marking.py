@@ -24,6 +24,8 @@ class Draft:
     candidates: tuple[Region, ...] = ()
     shown: int = 0
     file: Path | None = None
+    over: Seed | None = None
+    """The frame's seed when this was drawn. Undo takes back a later one first."""
 
     @property
     def mask(self) -> Region | None:
@@ -103,8 +105,8 @@ class Marking(QObject):
         self._push(Draft(candidates=(mask,), file=file))
 
     def undo(self) -> bool:
-        """Take back the last click or stroke on this frame. False if there is none."""
-        if not self.draft:
+        """Take back the last click or stroke on this frame. False if there is none, or a seed came after it."""
+        if not self.draft or self.draft.over != self._seed(self._workspace.frame):
             return False
         self._workspace.worker.cancel("segment")
         self._drafts[self._workspace.frame].pop()
@@ -173,12 +175,17 @@ class Marking(QObject):
         )
 
     def _push(self, draft: Draft) -> None:
-        self._drafts.setdefault(self._workspace.frame, []).append(draft)
+        self._drafts.setdefault(self._workspace.frame, []).append(
+            replace(draft, over=self._seed(self._workspace.frame))
+        )
         self.changed.emit()
 
     def _replace(self, frame: int, draft: Draft) -> None:
-        self._drafts[frame] = [*self._drafts.get(frame, [])[:-1], draft]
+        self._drafts[frame] = [*self._drafts.get(frame, [])[:-1], replace(draft, over=self._seed(frame))]
         self.changed.emit()
+
+    def _seed(self, frame: int) -> Seed | None:
+        return thing.seeds.get(frame) if (thing := self._workspace.thing) else None
 
     def _forget(self) -> None:
         self._drafts, self.registered = {}, None

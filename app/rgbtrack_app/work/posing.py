@@ -11,7 +11,8 @@ from rgbtrack.geometry.transforms import transform
 from rgbtrack.inputs.clip import read_frame
 from rgbtrack.project import edits
 from rgbtrack.project.document import Seed
-from rgbtrack.project.seeding import snap
+from rgbtrack.project.project import Project
+from rgbtrack.project.seeding import judge_pose, judged_seed, snap
 from rgbtrack.render.picture import point_under
 from rgbtrack.segment.sam2 import Point
 from rgbtrack_app.workspace import Workspace
@@ -104,7 +105,7 @@ class Posing(QObject):
     def confirm(self) -> None:
         """Vouch for the pose that this frame has."""
         if (track := self._workspace.track) is not None:
-            self._keep(track.pose(self._workspace.frame), same_mask=True)
+            self._keep(track.pose(self._workspace.frame), vouched=True)
 
     def snap(self) -> None:
         """Move the pose onto the picture's edges and pattern."""
@@ -121,15 +122,37 @@ class Posing(QObject):
             "Snapping", lambda _: snap(document, id, read_frame(clip, frame), pose), done, key="snap"
         )
 
-    def _keep(self, pose: Pose | None, same_mask: bool = False) -> None:
+    def _keep(self, pose: Pose | None, vouched: bool = False) -> None:
+        """Unless it is vouched for, the seed is saved in doubt, and stays so until the picture has borne it out."""
         workspace = self._workspace
         if pose is not None and workspace.thing and workspace.project:
             workspace.worker.cancel("snap")
-            known = same_mask or workspace.frame in workspace.thing.seeds
-            mask = workspace.project.result(workspace.thing.id, workspace.frame).visible_mask if known else None
-            if workspace.edit(edits.set_seed, workspace.thing.id, workspace.frame, Seed.of(pose, mask)):
-                self.seeded.emit()
+            id, frame = workspace.thing.id, workspace.frame
+            known = vouched or frame in workspace.thing.seeds
+            mask = workspace.project.result(id, frame).visible_mask if known else None
+            seed = judged_seed(workspace.document, pose, mask, float(vouched))
+            if workspace.edit(edits.set_seed, id, frame, seed):
+                self.seeded.emit() if vouched else self._judge(workspace.project, id, frame, seed)
         self.changed.emit()
+
+    def _judge(self, project: Project, id: int, frame: int, seed: Seed) -> None:
+        workspace, document, clip = self._workspace, project.document, project.clip
+
+        def done(confidence: float | None) -> None:
+            if id in project.tracks and project.tracks[id].thing.seeds.get(frame) == seed:
+                with workspace.guarded():
+                    project.amend(
+                        edits.set_seed, id, frame, judged_seed(document, seed.pose, seed.mask, confidence or 0)
+                    )
+                workspace.refresh()
+                self.seeded.emit()
+
+        workspace.worker.submit(
+            "Checking the pose",
+            lambda _: judge_pose(document, id, read_frame(clip, frame), seed.pose),
+            done,
+            key=f"judge {id} {frame}",
+        )
 
     def _pin_at(self, pixel: Point, reach: float) -> int | None:
         distances = [math.dist(pixel, pin) for pin in self.pins]

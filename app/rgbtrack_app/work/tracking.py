@@ -102,7 +102,8 @@ class Tracking(QObject):
         """In the worker. Returns the loss that it paused on, if any."""
         bundle: list[Update] = []
         progress, sent, loss = None, 0.0, None
-        held = dict.fromkeys(plan.tracks, True)
+        # A run that resumes within a loss does not pause on it again.
+        held = {s.object_id: s.frames[0] == s.start.frame + s.frames.step for s in reversed(plan.stretches)}
         with closing(run_plan(plan)) as run:
             try:
                 for progress in run:
@@ -110,7 +111,7 @@ class Tracking(QObject):
                     for update in progress.updates:
                         if update.result and progress.frame and update.frame == progress.frame.index:
                             lost = update.result.state is State.LOST
-                            loss = update if lost and held[update.object_id] and self.pause_on_loss else None
+                            loss = update if lost and held[update.object_id] and self.pause_on_loss else loss
                             held[update.object_id] = update.result.state is State.TRACKING or (
                                 held[update.object_id] and not lost
                             )
