@@ -56,7 +56,8 @@ def seed_from_masks(
     wholes = [_merit(*entry) for entry in found if mask.area < _PART * entry[1].area]
     lead = Check("lead over a larger mask", _merit(registration, mask) - max(wholes, default=-math.inf), _LEAD_OF_PART)
     pose = registration.candidates[0].pose
-    checks = (lead, check_mask_on_edges(target_of(document, document.object(id)), frame, pose, mask))
+    on_edges = check_mask_on_edges(target_of(document, document.object(id)), frame, pose, mask)
+    checks = () if document.settings.method == "paper" else (lead, on_edges)
     doubt = registration.doubt or next((check for check in checks if check.value < check.threshold), None)
     confidence = document.settings.keep_confidence if doubt else 1.0
     return Proposal(Seed.of(pose, mask, confidence, doubt), registration)
