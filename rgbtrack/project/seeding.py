@@ -22,6 +22,8 @@ _WORTH_OF_SIZE = 0.08
 """In score, for each factor e of a mask's area. A label or a letter on the object can pass for all of it, far away."""
 _PART, _LEAD_OF_PART = 0.5, 0.15
 """A mask under this share of another's area is in doubt unless it leads that one by this score."""
+_WORSE = 0.1
+"""In confidence."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +99,10 @@ def snap(document: Document, id: int, frame: Frame, camera_from_object: Pose) ->
         silhouette = target.model.depth(observation.crop.into(pose), observation.focal(0), observation.size(0)) > 0
         target.look.learn_colours(observation, silhouette, ~silhouette)
         pose = target.engine.refine(observation, [pose], effort)[0]
-    return pose @ target.model.model_from_object
+    snapped = pose @ target.model.model_from_object
+    # The edge of something in front can pull a right pose away.
+    before, after = (judge_pose(document, id, frame, option) or 0 for option in (camera_from_object, snapped))
+    return camera_from_object if after < before - _WORSE else snapped
 
 
 def _taught(document: Document, id: int, frame: int) -> Target:

@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 
+from rgbtrack.demo.clip import true_poses
 from rgbtrack.geometry.region import Region
 from rgbtrack.inputs.clip import read_frame
-from rgbtrack.project.seeding import seed_from_masks
+from rgbtrack.project.project import Project
+from rgbtrack.project.seeding import seed_from_masks, snap
 from rgbtrack.tracking.registration import Candidate, Registration
 from rgbtrack.tracking.results import Check, State
-from tests.scenes import CAMERA, Footage, pose
+from tests.scenes import CAMERA, Footage, gap, pose
 
 
 def square(side):
@@ -36,3 +38,10 @@ def test_a_mask_of_another_frame_is_doubted(tmp_path):
     footage = Footage(tmp_path, [pose(x=0.14), pose(x=-0.12)])
     assert footage.project(1, footage.mask(1)).tracks[1].state(1) is State.TRACKING
     assert footage.project(1, footage.mask(0)).tracks[1].state(1) is State.RECOVERING
+
+
+@pytest.mark.parametrize("frame", [32, 82])
+def test_snapping_keeps_the_right_pose_of_a_partly_hidden_object(tracked, frame):
+    with Project.open(tracked) as project:
+        truth = true_poses()[frame]
+        assert gap(snap(project.document, 1, read_frame(project.clip, frame), truth), truth) < 0.05
