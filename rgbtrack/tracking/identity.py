@@ -20,6 +20,7 @@ _LEAST = {
     "outline against its usual": (0.85, 0.45),
     "exactness against its usual": (0.72, 0.25),
     "visible share": (0.7, 0.3),
+    "share inside the picture": (0.92, 0.3),
     "familiar colours": (0.6, 0.15),
 }
 """What is asked of an object without a known pattern, and of one whose pattern is plainly recognised."""
@@ -53,6 +54,10 @@ def _checks(target: Target, memory: Memory, verdict: Verdict) -> Iterator[Check]
         "outline against its usual": (evidence.outline - evidence.spill) / min(max(memory.usual_outline, 0.6), 0.95),
         "exactness against its usual": evidence.exactness / max(memory.usual_exactness, 0.3),
         "visible share": evidence.visible_share / max(memory.usual_visible_share, 0.5),
+        # The border hides without a trace, so a part that peeks in fits many poses.
+        "share inside the picture": evidence.observation.inside[evidence.silhouette].sum()
+        / (evidence.silhouette.sum() or 1)
+        / max(memory.usual_visible_share, 0.5),
         "familiar colours": target.look.colours.familiarity(evidence.observation.bins, evidence.visible),
     }
     yield from (Check(name, values[name], plain + proof * (proven - plain)) for name, (plain, proven) in _LEAST.items())
