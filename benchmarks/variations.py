@@ -36,6 +36,8 @@ VARIATIONS = {
     "mustard0_backwards": Variation("mustard0", np.s_[::-2]),
     "mustard0_every_10th": Variation("mustard0", np.s_[::10]),
     "mustard0_leaves_view": Variation("mustard0", np.s_[::2], columns=np.s_[:260]),
+    "mustard0_peeks_in": Variation("mustard0", np.s_[::2], columns=np.s_[:292]),
+    "mustard0_half_out": Variation("mustard0", np.s_[::2], columns=np.s_[:300]),
     "mustard0_exposure": Variation(
         "mustard0", np.s_[::2], exposure=lambda i: (0.45, 1.0, 1.6)[i // 40 % 3] * (1 + 0.2 * math.sin(i / 5))
     ),

@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator
 
 from rgbtrack.appearance.evidence import Evidence, gather_evidence
+from rgbtrack.appearance.morphology import grow
 from rgbtrack.arrays import Pose
 from rgbtrack.engine.builtin import BuiltinEngine
 from rgbtrack.engine.seam import Effort
@@ -20,13 +21,15 @@ _LEAST = {
     "outline against its usual": (0.85, 0.45),
     "exactness against its usual": (0.72, 0.25),
     "visible share": (0.7, 0.3),
-    "share inside the picture": (0.92, 0.3),
+    "share inside the picture": (0.995, 0.3),
     "familiar colours": (0.6, 0.15),
 }
 """What is asked of an object without a known pattern, and of one whose pattern is plainly recognised."""
 _SIZE_CHANGE, _SIZE_RATE = 0.12, 0.7
 """The relative change of apparent size that is believed at once, and for each second. A part of a plain object
 can look like the whole of it further away."""
+_WHOLE, _MARGIN = 0.85, 4
+"""The usual visible share of an object that is not usually cut by the border, and pixels of a crop."""
 _ELSEWHERE = 0.5
 """Diameters."""
 _AS_GOOD = 0.25
@@ -54,16 +57,19 @@ def _checks(target: Target, memory: Memory, verdict: Verdict) -> Iterator[Check]
         "outline against its usual": (evidence.outline - evidence.spill) / min(max(memory.usual_outline, 0.6), 0.95),
         "exactness against its usual": evidence.exactness / max(memory.usual_exactness, 0.3),
         "visible share": evidence.visible_share / max(memory.usual_visible_share, 0.5),
-        # The border hides without a trace, so a part that peeks in fits many poses.
-        "share inside the picture": evidence.observation.inside[evidence.silhouette].sum()
-        / (evidence.silhouette.sum() or 1)
-        / max(memory.usual_visible_share, 0.5),
+        "share inside the picture": _share_inside(evidence) / min(max(memory.usual_visible_share, 0.5) / _WHOLE, 1),
         "familiar colours": target.look.colours.familiarity(evidence.observation.bins, evidence.visible),
     }
     yield from (Check(name, values[name], plain + proof * (proven - plain)) for name, (plain, proven) in _LEAST.items())
     sure = memory.sure
     allowed = _SIZE_CHANGE + _SIZE_RATE * abs(evidence.observation.frame.time - sure.observation.frame.time) + proof
     yield Check("size against its last", sure.camera_from_model[2, 3] / verdict.pose[2, 3], math.exp(-allowed))
+
+
+def _share_inside(evidence: Evidence) -> float:
+    """With a margin. The border hides without a trace, so a part that peeks in can pass for the whole, seen end on."""
+    around = grow(evidence.silhouette, _MARGIN)
+    return int(evidence.observation.inside[around].sum()) / (int(around.sum()) or 1)
 
 
 def _novelty(target: Target, sure: Evidence, verdict: Verdict) -> float:

@@ -16,7 +16,7 @@ from rgbtrack.tracking.judge import Verdict, judge
 from rgbtrack.tracking.memory import DEEP_DIP, SLIGHT_DIP, Memory
 from rgbtrack.tracking.neighbours import Neighbour, behind, is_taken
 from rgbtrack.tracking.recovery import Recovery
-from rgbtrack.tracking.rivals import NEAR_LAST, PROVEN, half_turns, settle_rivals
+from rgbtrack.tracking.rivals import NEAR_LAST, PROVEN, doubt_leap, half_turns, settle_rivals
 from rgbtrack.tracking.target import Target
 from rgbtrack.tracking.twin import twin_pose
 
@@ -160,6 +160,7 @@ class Inquiry:
         covered = best.evidence.visible_share < _UNCOVERED
         afresh = not (self.held and stands) or covered or apart(pose, best.pose, target.model.diameter) > _SAME_PLACE
         verdict = self._vetted(self._verdict_on(pose), afresh)
+        verdict = doubt_leap(target, self.memory, verdict, (tried for _, tried in self.trials))
         self.trials.append((source, verdict))
         convinces = verdict.confidence >= settings.confirm_confidence and verdict.fit > best.fit + _BETTER_FIT
         if convinces and self.continuous and self.held and best.confidence >= settings.confirm_confidence:

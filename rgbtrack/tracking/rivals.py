@@ -1,7 +1,7 @@
 """A nearly symmetric object fits almost as well when it is turned over, so a find is weighed against those poses."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -17,6 +17,8 @@ _DIFFERENT, NEAR_LAST = math.radians(25), math.radians(50)
 _TIE = 0.08
 """In fit."""
 PROVEN = 0.7
+_PARTLY_SEEN, _LEAD_OVER_LAST = 0.7, 0.25
+"""A visible share, and the lead in fit that it takes to displace such a pose: it loses that much for what is unseen."""
 
 
 def settle_rivals(target: Target, memory: Memory, found: Verdict, verdict_on: Callable[[Pose], Verdict]) -> Verdict:
@@ -30,6 +32,20 @@ def settle_rivals(target: Target, memory: Memory, found: Verdict, verdict_on: Ca
     if len(tied) == 1 or angle(nearest.pose, memory.last_pose) < NEAR_LAST:
         return nearest
     return tied[0].doubted(Check("fit over another pose's", 1 + tied[0].fit - tied[1].fit, 1 + _TIE), target.settings)
+
+
+def doubt_leap(target: Target, memory: Memory, found: Verdict, tried: Iterable[Verdict]) -> Verdict:
+    """An unproven find stays in doubt while a partly seen pose with the last held rotation fits about as well."""
+    angle = target.symmetry.angle
+    if found.proof > PROVEN or angle(found.pose, memory.last_pose) < NEAR_LAST:
+        return found
+    fits = [
+        other.fit
+        for other in tried
+        if other.evidence.visible_share < _PARTLY_SEEN and angle(other.pose, memory.last_pose) < _DIFFERENT
+    ]
+    check = Check("lead over the last pose", found.fit - max(fits, default=-math.inf), _LEAD_OVER_LAST)
+    return found.doubted(check, target.settings) if check.value < check.threshold else found
 
 
 def half_turns(target: Target, memory: Memory, found: Verdict) -> Iterator[Pose]:

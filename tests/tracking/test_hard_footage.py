@@ -1,5 +1,7 @@
 """Each clip is tracked from its first mask alone, with the default settings."""
 
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import PIL.Image
@@ -7,12 +9,15 @@ import pytest
 import trimesh
 
 from rgbtrack.demo.clip import true_poses
+from rgbtrack.geometry.symmetry import Symmetry
 from rgbtrack.geometry.transforms import angle_between
 from rgbtrack.project import edits
 from rgbtrack.project.events import change_at
 from rgbtrack.project.project import Project
-from rgbtrack.settings import PRESETS
+from rgbtrack.settings import PRESETS, Settings
+from rgbtrack.tracking.judge import Verdict
 from rgbtrack.tracking.results import State
+from rgbtrack.tracking.rivals import doubt_leap
 from tests.scenes import CARTON, Footage, box, drift, gap, painted, plain, pose
 
 
@@ -156,3 +161,25 @@ def test_depth_sets_the_distance_unless_it_disagrees_with_the_picture(tmp_path, 
     project.track()
     assert project.tracks[1].where(State.TRACKING).all()
     assert project.tracks[1].pose(7)[2, 3] == pytest.approx(0.55 * factor, rel=0.008)
+
+
+@pytest.mark.parametrize("comes_in", [False, True])
+def test_a_plain_object_at_the_border_is_not_believed_until_it_has_come_in(tmp_path, comes_in):
+    bar = box(0.05, 0.08, 0.13)
+    poses = [pose(x=0.1)] * 4 + [pose(x=2)] * 4 + [pose(x=0.235)] * 8 + drift(10, x=(0.235, 0.15)) * comes_in
+    footage = Footage(tmp_path, poses, meshes=[bar])
+    assert footage.mask(8)[:, -1].any()
+    (project := footage.project()).track()
+    assert project.tracks[1].where(State.TRACKING)[8:16].tolist() == [comes_in] * 8
+    footage.check(project, range(4))
+
+
+def test_an_unproven_find_must_clearly_beat_a_partly_seen_pose_with_the_last_rotation():
+    def verdict(turn, fit, visible, proof=0.0):
+        evidence = SimpleNamespace(camera_from_model=pose(turn=turn), visible_share=visible)
+        return Verdict(evidence, 0.7, fit, proof, (), None)
+
+    target, memory = SimpleNamespace(symmetry=Symmetry(), settings=Settings()), SimpleNamespace(last_pose=pose())
+    finds = verdict(3, 1.25, 0.9), verdict(3, 1.6, 0.9), verdict(3, 1.25, 0.9, proof=1.0)
+    believed = [doubt_leap(target, memory, find, [verdict(0.5, 1.2, 0.35)]).confidence > 0.6 for find in finds]
+    assert believed == [False, True, True]
