@@ -166,7 +166,7 @@ def test_depth_sets_the_distance_unless_it_disagrees_with_the_picture(tmp_path, 
 @pytest.mark.parametrize("comes_in", [False, True])
 def test_a_plain_object_at_the_border_is_not_believed_until_it_has_come_in(tmp_path, comes_in):
     bar = box(0.05, 0.08, 0.13)
-    poses = [pose(x=0.1)] * 4 + [pose(x=2)] * 4 + [pose(x=0.235)] * 8 + drift(10, x=(0.235, 0.15)) * comes_in
+    poses = [pose(x=0.1)] * 4 + [pose(x=2)] * 4 + [pose(x=0.252)] * 8 + drift(10, x=(0.252, 0.15)) * comes_in
     footage = Footage(tmp_path, poses, meshes=[bar])
     assert footage.mask(8)[:, -1].any()
     (project := footage.project()).track()
