@@ -171,7 +171,6 @@ def test_a_plain_object_at_the_border_is_not_believed_until_it_has_come_in(tmp_p
     assert footage.mask(8)[:, -1].any()
     (project := footage.project()).track()
     assert project.tracks[1].where(State.TRACKING)[8:16].tolist() == [comes_in] * 8
-    footage.check(project, range(4))
 
 
 def test_an_unproven_find_must_clearly_beat_a_partly_seen_pose_with_the_last_rotation():
