@@ -150,6 +150,9 @@ class Inquiry:
             self._consider(source, pose)
             if self._settled() and self.best.confidence >= (1 + settings.confirm_confidence) / 2:
                 break
+        # A proposal comes from far off, and can be believed before it has arrived.
+        if not self.continuous and self.best.confidence >= settings.confirm_confidence and not self._settled():
+            self._consider("refined again", self._follow(self.best.pose).camera_from_model)
 
     def _consider(self, source: str, pose: Pose) -> None:
         target, settings, best = self.target, self.target.settings, self.best
