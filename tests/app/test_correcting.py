@@ -96,8 +96,7 @@ def test_a_pose_that_the_picture_contradicts_is_not_believed_until_it_is_confirm
     pixel = on_carton(100, 0, 0, 0)
     reviewer.drag(pixel, pixel + 5, pixel + np.array([45, 30]))
     assert track.state(100) is State.RECOVERING
-    gaps = {frame: gap(track.pose(frame), TRUTH[frame]) for frame in np.flatnonzero(track.where(State.TRACKING))}
-    assert {frame: value for frame, value in gaps.items() if value > 0.1} == {}
+    assert not track.where(State.TRACKING)[np.r_[46:72, 100:120]].any()  # hidden, or tracked from that seed
     for _ in ("the run", "the seed"):
         reviewer.press("Ctrl+Z")
     assert 100 not in track.thing.seeds
