@@ -24,8 +24,8 @@ from rgbtrack.project.project import Project
 from rgbtrack.project.seeding import seed_from_masks
 from rgbtrack.render.model import Model
 from rgbtrack.settings import Settings
-from rgbtrack.tracking.registration import register
-from rgbtrack.tracking.target import Target
+from rgbtrack.propose.registration import register
+from rgbtrack.engine.target import Target
 from rgbtrack.tracking.tracker import Tracker
 
 REPEATS = 3

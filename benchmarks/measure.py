@@ -25,7 +25,7 @@ _STAGES = {
     "step": ("rgbtrack.tracking.tracker", "Tracker.step"),
 }
 _PARTS_OF_STEP = {
-    "crop": ("rgbtrack.tracking.target", "Target.observe"),
+    "crop": ("rgbtrack.engine.target", "Target.observe"),
     "refine": ("rgbtrack.engine.builtin", "BuiltinEngine.refine"),
     "judge": ("rgbtrack.tracking.inquiry", "gather_evidence"),
     "mask": ("rgbtrack.segment.fast", "FastMaskTracker.follow"),

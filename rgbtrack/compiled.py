@@ -7,12 +7,12 @@ from typing import Any, ParamSpec, TypeVar
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
-# Reordering lets sums vectorise. The flags that assume finite numbers are left out.
-_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
-
 
 def kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """Compile on first use, cache on disk, and release the GIL while running."""
+    """Compile on first use, cache on disk, and release the GIL while running.
+
+    There is no `fastmath`: with it, a kernel that was just compiled gives other last bits than its cached copy.
+    """
     return _Kernel(function)
 
 
@@ -30,7 +30,7 @@ class _Kernel:
     def _dispatcher(self) -> Any:
         import numba
 
-        return numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(self._function)
+        return numba.njit(cache=True, nogil=True, error_model="numpy")(self._function)
 
     @property
     def _numba_type_(self) -> Any:

@@ -1,6 +1,5 @@
 """Every choice that a user can make about tracking, in units that do not depend on the object or the video."""
 
-from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -69,12 +68,14 @@ class Settings(Strict):
     """`paper` registers, judges and recovers as RGBTrack was published, with none of our additions."""
     engine: str = "builtin"
     """The pose engine."""
-    mask_tracker: str = "fast"
-    """`fast`, or `sam2` for SAM2's memory on every frame."""
+    mask_tracker: str = "auto"
+    """The witness: `auto` for SAM2 on key frames if it can be had, `sam2` for every frame, `fast` for no network."""
     renderer: str = "numba"
     """The renderer."""
     sam2_model: str = "facebook/sam2.1-hiera-tiny"
     """A name on the Hugging Face hub, or a folder."""
+    dinov2_model: str = "facebook/dinov2-small"
+    """The network that compares the picture with a rendering: a name on the hub, or a folder."""
     depth_model: str = "Intel/zoedepth-nyu-kitti"
     """The metric monocular network that estimates scale: a name on the hub, or a folder."""
     foundationpose_model: str = "nvidia/foundationpose"
@@ -82,24 +83,21 @@ class Settings(Strict):
     device: str = "auto"
     """Where networks run: `auto`, `cpu`, `cuda`, `cuda:1`, `mps`."""
 
-    min_mask_share: Share = 0.1
-    """Loss check: the least area of the tracked mask, over the rendered silhouette's."""
-    max_centre_offset: Positive = 0.25
-    """Loss check: diameters between the centres of the tracked mask and of the visible silhouette."""
-    max_area_ratio: Annotated[float, Field(gt=1)] = 1.8
-    """Loss check: the larger of those two areas over the smaller."""
-    max_depth_offset: Positive = 0.5
-    """Loss check, with depth: diameters between the measured surface and the pose's."""
+    keep_confidence: Share = 0.8
+    """The probability of being right at which a pose is `tracking`."""
+    candidate_confidence: Share = 0.05
+    """Below this probability there is no candidate, and the object is `lost`."""
     min_visible_share: Share = 0.15
-    """Loss check: the least part of the object that must show."""
-    keep_confidence: Share = 0.35
-    """Below this a tracked object is no longer `tracking`."""
-    confirm_confidence: Share = 0.6
-    """At this an object becomes `tracking` again, and its looks are learned."""
-    candidate_confidence: Share = 0.15
-    """Below this there is no candidate, and the object is `lost`."""
-    registration_margin: Annotated[float, Field(ge=0)] = 0.06
-    """The lead in score that a registered pose needs over a different one to be beyond doubt."""
+    """More than this part of the object must show."""
+
+    min_mask_share: Share = 0.1
+    """The paper's loss check: the least area of the tracked mask, over the rendered silhouette's."""
+    max_centre_offset: Positive = 0.25
+    """The paper's loss check: diameters between the centres of the tracked mask and of the silhouette."""
+    max_area_ratio: Annotated[float, Field(gt=1)] = 1.8
+    """The paper's loss check: the larger of those two areas over the smaller."""
+    max_depth_offset: Positive = 0.5
+    """The paper's loss check, with depth: diameters between the measured surface and the pose's."""
 
     linear_noise: Positive = 2.0
     """The motion filter: diameters a second by which speed may change in a second."""
@@ -114,12 +112,17 @@ class Settings(Strict):
 
     @model_validator(mode="after")
     def _confidences_rise(self) -> Self:
-        for lower, higher in pairwise(("candidate_confidence", "keep_confidence", "confirm_confidence")):
-            if getattr(self, lower) > getattr(self, higher):
-                raise ValueError(
-                    f"{lower} ({getattr(self, lower):g}) must not exceed {higher} ({getattr(self, higher):g})"
-                )
+        if self.candidate_confidence > self.keep_confidence:
+            raise ValueError(
+                f"candidate_confidence ({self.candidate_confidence:g}) must not exceed "
+                f"keep_confidence ({self.keep_confidence:g})"
+            )
         return self
 
+
+NOT_FOR_POSES = {"smoothing", "device", "depth_model"}
+"""Settings that leave tracked poses as they are."""
+NOT_FOR_HYPOTHESES = NOT_FOR_POSES | {"keep_confidence", "candidate_confidence", "min_visible_share"}
+"""The others only change what is derived from stored hypotheses."""
 
 PRESETS = {"default": Settings(), "paper": Settings(method="paper", search_interval=0)}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rgbtrack.appearance.evidence import Evidence
-from rgbtrack.appearance.look import Look
+from rgbtrack.appearance.model import AppearanceModel
 from rgbtrack.appearance.observation import Observation
 from rgbtrack.arrays import Floats, Pose
 from rgbtrack.engine.seam import Effort
@@ -29,11 +29,11 @@ _BATCH = 64
 class FoundationPoseEngine:
     """See `PoseEngine`. Without depth, the observed points are zero, which is RGBTrack's change."""
 
-    def __init__(self, look: Look, settings: Settings) -> None:
+    def __init__(self, appearance: AppearanceModel, settings: Settings) -> None:
         self._refiner, self._scorer = load_networks(settings.foundationpose_model, settings.device)
         self._pairs, self._radius = (
-            PairBuilder(look.model, load_plugin("renderers", settings.renderer)),
-            look.model.diameter / 2,
+            PairBuilder(appearance.model, load_plugin("renderers", settings.renderer)),
+            appearance.model.diameter / 2,
         )
         self._depth: tuple[Frame | None, Floats | None] = (None, None)
 

@@ -1,10 +1,13 @@
 """Which colours belong to the object and which to its surroundings."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
+from rgbtrack.appearance.morphology import grow, shrink
 from rgbtrack.arrays import Floats, Image, Integers, Mask
 from rgbtrack.compiled import kernel
 
@@ -15,7 +18,7 @@ _BINS = math.prod(_SHAPE)
 _UNSEEN = 0.1 / _BINS
 """Added to both histograms, so that a colour which neither has seen counts for neither."""
 
-_FOREGROUND_RATE, _LASTING_RATE, _BACKGROUND_RATE = 0.2, 0.02, 0.4
+_SEED_SHARE = 0.3
 _FAMILIAR = 4
 """Times as common as on the object that a colour may be, since only a part of it may show."""
 _LIGHT = 2
@@ -47,14 +50,13 @@ def _look_up(image: Image, table: Integers) -> Integers:
     return bins
 
 
-def histogram(bins: Integers, where: Mask) -> Floats | None:
-    """The smoothed share of each colour among the chosen pixels, or None if they are too few."""
-    shares, total = _histogram(bins.ravel(), where.ravel())
-    return shares if total >= 20 else None
+def histogram(bins: Integers, where: Mask) -> Floats:
+    """The smoothed share of each colour among the chosen pixels."""
+    return _histogram(bins.ravel(), where.ravel())
 
 
 @kernel
-def _histogram(bins: Integers, where: Mask) -> tuple[Floats, int]:
+def _histogram(bins: Integers, where: Mask) -> Floats:
     counts, total = np.zeros(_BINS, np.float32), 0
     for i in range(len(bins)):
         if where[i]:
@@ -73,7 +75,7 @@ def _histogram(bins: Integers, where: Mask) -> tuple[Floats, int]:
                 spread[i - stride * (place > 0)] += spill * counts[i]
                 spread[i + stride * (place < length - 1)] += spill * counts[i]
         counts = spread
-    return counts * np.float32(1 / max(total, 1)), total
+    return counts * np.float32(1 / max(total, 1))
 
 
 @kernel
@@ -85,41 +87,43 @@ def _take(table: Floats, bins: Integers) -> Floats:
     return values
 
 
+@dataclass(frozen=True, eq=False)
+class ColourSample:
+    """The histograms inside a mask and around it."""
+
+    foreground: Floats
+    background: Floats
+
+    @staticmethod
+    def of(bins: Integers, mask: Mask, inside: Mask) -> "ColourSample":
+        """`inside` is the part of the picture that lies in the frame."""
+        around = grow(mask, 24) & ~grow(mask, 2) & inside
+        return ColourSample(histogram(bins, shrink(mask, 1) & inside), histogram(bins, around))
+
+    def likeness(self, known: "ColourSample") -> float:
+        """0 to 1: the share of this foreground whose colours another has too, in any one light."""
+        padded = np.pad(_FAMILIAR * known.foreground.reshape(_SHAPE[0], -1), ((_LIGHT, _LIGHT), (0, 0)))
+        lit = (padded[shift : shift + _SHAPE[0]].ravel() for shift in range(2 * _LIGHT + 1))
+        return max(float(np.minimum(self.foreground, colours).sum()) for colours in lit)
+
+
 class ColourModel:
-    """Histograms that follow the light, with a lasting one for sides of the object that have turned away."""
+    """The colours of nearby frames, and the seeds' for sides of the object that have turned away."""
 
-    def __init__(self) -> None:
-        self._recent = self._lasting = self._background = np.zeros(_BINS, np.float32)
-        self._lessons = 0
-        self._table = self.against(self._background)
-
-    def learn(self, bins: Integers, foreground: Mask, background: Mask) -> None:
-        """Blend in the colours of pixels that are known to be the object's, and known not to be."""
-        self._lessons += 1
-        if (seen := histogram(bins, foreground)) is not None:
-            self._recent = self._blend(self._recent, seen, _FOREGROUND_RATE)
-            self._lasting = self._blend(self._lasting, seen, _LASTING_RATE)
-        if (seen := histogram(bins, background)) is not None:
-            self._background = self._blend(self._background, seen, _BACKGROUND_RATE)
-        self._table = self.against(self._background)
+    def __init__(self, nearby: Sequence[ColourSample] = (), seeds: Sequence[ColourSample] = ()) -> None:
+        self._foreground = background = np.zeros(_BINS, np.float32)
+        if nearby := nearby or seeds:
+            recent, lasting = (
+                np.mean([s.foreground for s in samples], axis=0) for samples in (nearby, seeds or nearby)
+            )
+            self._foreground = recent + _SEED_SHARE * (lasting - recent)
+            background = np.mean([sample.background for sample in nearby], axis=0)
+        self._table = self.against(background)
 
     def probability(self, bins: Integers) -> Floats:
         """That each pixel is the object's, from its colour alone."""
         return _take(self._table, bins)
 
-    def familiarity(self, bins: Integers, where: Mask) -> float:
-        """0 to 1: the share of the chosen pixels whose colours the object has long had, in any one light."""
-        if (seen := histogram(bins, where)) is None:
-            return 0.0
-        known = np.pad(_FAMILIAR * self._lasting.reshape(_SHAPE[0], -1), ((_LIGHT, _LIGHT), (0, 0)))
-        return max(
-            float(np.minimum(seen, known[shift : shift + _SHAPE[0]].ravel()).sum()) for shift in range(2 * _LIGHT + 1)
-        )
-
     def against(self, background: Floats) -> Floats:
         """The probability of each bin being the object's, amid the given colours."""
-        foreground = 0.7 * self._recent + 0.3 * self._lasting + _UNSEEN
-        return (foreground / (foreground + background + _UNSEEN)).astype(np.float32)
-
-    def _blend(self, old: Floats, new: Floats, rate: float) -> Floats:
-        return old + max(rate, 1 / self._lessons) * (new - old)
+        return ((self._foreground + _UNSEEN) / (self._foreground + background + 2 * _UNSEEN)).astype(np.float32)

@@ -1,6 +1,5 @@
-"""Measures how a frame bears out a pose. The judge decides what the measurements mean."""
+"""Measures how a frame bears out a pose. The verifier decides what the measurements mean."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from rgbtrack.appearance.key_view import KeyView
 from rgbtrack.appearance.lines import CHANCE_EDGE, Crossings, find_crossings
-from rgbtrack.appearance.look import Look
+from rgbtrack.appearance.model import AppearanceModel
 from rgbtrack.appearance.morphology import grow, shrink
 from rgbtrack.appearance.observation import Observation
 from rgbtrack.appearance.occlusion import Comparison, find_foreign, find_hidden
@@ -16,11 +15,8 @@ from rgbtrack.appearance.patches import find_patches
 from rgbtrack.arrays import Floats, Mask, Pose
 from rgbtrack.compiled import kernel
 from rgbtrack.geometry.region import Region
-from rgbtrack.geometry.transforms import angle_between
 
 _REACH = 6
-_SAME_LIGHT = math.radians(40)
-"""A turn against the camera after which the shading of a plain object is no longer that of a key view."""
 
 
 @dataclass(frozen=True)
@@ -30,9 +26,7 @@ class Agreement:
     share: float = 0.0
     """0 to 1, among the patches that are not hidden."""
     weight: float = 0.0
-    """The number of full-contrast patches that had a say."""
-    firmness: float = 0.0
-    """0 to 1: how surely a mismatch means a wrong pose, and not other light."""
+    """The number of full-contrast patches that count."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,21 +40,19 @@ class Evidence:
     visible: Mask
     hidden: Mask
     """The part of the silhouette that something covers."""
-    foreign: Mask
-    """Whatever is unexpected, be it in front or only a highlight."""
     visible_share: float
     """Of the whole silhouette, counting what lies outside the frame as not visible."""
     outline: float
     """The share of the visible outline that lies on an edge between the object's colours and others."""
     exactness: float
-    """The same with a tolerance of a pixel, and with inner edges."""
+    """The same with a tolerance of a pixel."""
+    inner_edges: float
+    """How much more often than by chance the visible inner edges lie on edges of the picture."""
     outline_seen: float
     """The share of the outline that is visible."""
     spill: float
     """The share of the visible outline beyond which the object seems to go on."""
-    key_view: Agreement
     file: Agreement
-    """Its firmness is the share that the file's pattern usually reaches in this footage."""
     recent: Agreement
 
     @cached_property
@@ -78,52 +70,36 @@ class Evidence:
         """The visible part of the object, to be remembered."""
         crop = self.observation.crop
         depth = self.depth * shrink(self.visible & ~self.avoided, 1)
-        return KeyView(
-            crop.into(self.camera_from_model), crop.focal, self.observation.pictures, depth, self.visible_share
-        )
+        return KeyView(crop.into(self.camera_from_model), crop.focal, self.observation.pictures, depth)
 
 
-def gather_evidence(
-    look: Look, observation: Observation, camera_from_model: Pose, hidden: Mask | None = None, glance: bool = False
-) -> Evidence:
-    """Compare the outline and every known appearance with the frame. What is `hidden` is worked out unless it is given.
-
-    A `glance` takes the silhouette from a nearby sketch, and leaves out the last frame's looks.
-    """
+def gather_evidence(appearance: AppearanceModel, observation: Observation, camera_from_model: Pose) -> Evidence:
+    """Compare the outline and every known view with the frame. What a given mask lacks is taken to be hidden."""
     focal, picture, usable = observation.focal(0), observation.pictures[0], observation.usable[0]
     pose = observation.crop.into(camera_from_model)
-    sketch = look.sketch(observation, 0, pose, exact=not glance)
-    depth = sketch.depth_at(pose, focal) if glance else sketch.depth
-    silhouette, foreground = depth > 0, look.foreground(observation)[0]
+    projection = appearance.projection(observation, 0, pose, exact=True)
+    depth = projection.depth
+    silhouette, foreground = depth > 0, appearance.foreground(observation)[0]
 
     def compare(view: KeyView | None) -> Comparison | None:
         if view is None:
             return None
-        expected, known, templates = sketch.redrawn(view)
+        expected, known, templates = projection.redrawn(view)
         return Comparison(expected, known, find_patches(templates, pose, focal, picture, usable))
 
-    key_view = look.key_view(pose)
-    by_key, by_recent = compare(key_view), compare(None if glance else look.recent_view(pose))
-    by_file = compare(look.file_view(pose) if look.trusts_file else None)
-    crossings = find_crossings(sketch.edges, pose, focal, picture, foreground, usable, _REACH)
+    by_recent, by_file = compare(appearance.recent_view(pose)), compare(appearance.file_view(pose))
+    crossings = find_crossings(projection.edges, pose, focal, picture, foreground, usable, _REACH)
 
-    if hidden is not None:
-        foreign = hidden = hidden & silhouette
-    elif observation.masks is not None:
-        foreign = shrink(silhouette & usable & ~observation.mask, 2)
-        hidden = grow(foreign, 3) & silhouette
+    if observation.masks is not None:
+        hidden = grow(shrink(silhouette & usable & ~observation.mask, 2), 3) & silhouette
     else:
-        foreign = find_foreign(silhouette & usable, picture, foreground, [c for c in (by_key, by_recent) if c])
-        hidden = find_hidden(foreign, silhouette, *_rim(crossings, sketch.edges.outer))
+        known = [comparison for comparison in (compare(appearance.key_view(pose)), by_recent) if comparison]
+        foreign = find_foreign(silhouette & usable, picture, foreground, known)
+        hidden = find_hidden(foreign, silhouette, *_rim(crossings, projection.edges.outer))
     if usable is not observation.inside:
         hidden = hidden | (silhouette & observation.inside & ~usable)
     visible = np.greater(silhouette & usable, hidden)
 
-    firmness = (
-        max(key_view.colourfulness, 1 - angle_between(key_view.crop_from_model, pose) / _SAME_LIGHT)
-        if key_view
-        else 0.0
-    )
     return Evidence(
         observation,
         camera_from_model,
@@ -131,12 +107,10 @@ def gather_evidence(
         silhouette,
         visible,
         hidden,
-        foreign,
         np.count_nonzero(visible) / (np.count_nonzero(silhouette) or 1),
-        *_tally_edges(crossings.rows, sketch.edges.outer, hidden, silhouette, usable, foreground),
-        key_view=_agreement(by_key, visible, firmness),
-        file=_agreement(by_file, visible, look.file_agreement),
-        recent=_agreement(by_recent, visible, 0.0),
+        *_tally_edges(crossings.rows, projection.edges.outer, hidden, silhouette, usable, foreground),
+        file=_agreement(by_file, visible),
+        recent=_agreement(by_recent, visible),
     )
 
 
@@ -146,11 +120,11 @@ def _rim(crossings: Crossings, outer: Mask) -> tuple[Floats, Floats]:
     return np.rint(rows[:, :2] - 2 * rows[:, 2:4]).astype(int), np.maximum(rows[:, 5], rows[:, 7])
 
 
-def _agreement(comparison: Comparison | None, visible: Mask, firmness: float) -> Agreement:
+def _agreement(comparison: Comparison | None, visible: Mask) -> Agreement:
     if comparison is None:
         return Agreement()
     patches = comparison.patches
-    return Agreement(*_tally_patches(patches.pixels, patches.qualities, patches.weights, visible), firmness)
+    return Agreement(*_tally_patches(patches.pixels, patches.qualities, patches.weights, visible))
 
 
 @kernel
@@ -165,8 +139,8 @@ def _tally_patches(pixels: Floats, qualities: Floats, weights: Floats, visible: 
 @kernel
 def _tally_edges(
     rows: Floats, outer: Mask, hidden: Mask, silhouette: Mask, usable: Mask, foreground: Floats
-) -> tuple[float, float, float, float]:
-    """The outline's support, the exactness, the share of the outline that is seen, and the spill."""
+) -> tuple[float, float, float, float, float]:
+    """The outline's support, the exactness, the inner edges' support, the share of the outline that is seen, and the spill."""
     last = len(hidden) - 2
     support = exact = spilt = seen = outers = inner = inner_exact = 0.0
     for n in range(len(rows)):
@@ -181,6 +155,5 @@ def _tally_edges(
         i, j = min(max(int(y + 5 * ny), 1), last), min(max(int(x + 5 * nx), 1), last)
         if rows[n, 5] < 0.5 and usable[i, j] and not silhouette[i, j]:
             spilt += foreground[i - 1, j] + foreground[i + 1, j] + foreground[i, j - 1] + foreground[i, j + 1] > 3
-    # Flat light hides inner edges, so they count for a pose and never against it.
-    exactness = exact / max(seen, 1) + 0.5 * max(inner_exact, 0.0) / max(seen + inner, 1)
-    return support / max(seen, 1), exactness, seen / max(outers, 1), spilt / max(seen, 1)
+    count = max(seen, 1)
+    return support / count, exact / count, inner_exact / (inner + 10), seen / max(outers, 1), spilt / count

@@ -24,7 +24,6 @@ class KeyView:
     focal: float
     pictures: Pyramid[Image]
     depth: Floats
-    visible_share: float = 1.0
     is_rendered: bool = False
     """Whether it shows the mesh file, and not the footage."""
 

@@ -1,4 +1,4 @@
-"""A frame as the engine and the judge see it: cropped around the object, at three scales."""
+"""A frame as the engine and the verifier see it: cropped around the object, at three scales."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar

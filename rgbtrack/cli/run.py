@@ -46,7 +46,7 @@ def track_into(project: Project, output: Path | None) -> None:
 
         def watch(progress: Progress) -> None:
             report(progress.done, progress.total)
-            unreadable[progress.updates[0].frame] |= progress.frame is None
+            unreadable[progress.index] |= progress.frame is None
 
         project.track(watch)
     if unreadable.any():

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from rgbtrack.appearance.evidence import Evidence
-from rgbtrack.appearance.look import Look
+from rgbtrack.appearance.model import AppearanceModel
 from rgbtrack.appearance.observation import Observation
-from rgbtrack.appearance.scoring import score_pose
 from rgbtrack.arrays import Floats, Pose
 from rgbtrack.engine.depth import at_measured_distance
 from rgbtrack.engine.motion import slide
 from rgbtrack.engine.outline import outline_matches
+from rgbtrack.engine.score import score_pose
 from rgbtrack.engine.seam import Effort
 from rgbtrack.engine.solver import solve
 from rgbtrack.engine.surface import surface_matches
@@ -33,10 +33,10 @@ _FILE_WEIGHT = 3.0
 
 
 class BuiltinEngine:
-    """See `PoseEngine`. All that it remembers is in the `Look`."""
+    """See `PoseEngine`. All that it remembers is in the `AppearanceModel`."""
 
-    def __init__(self, look: Look, settings: Settings) -> None:
-        self._look, self._model = look, look.model
+    def __init__(self, appearance: AppearanceModel, settings: Settings) -> None:
+        self._appearance, self._model = appearance, appearance.model
 
     def refine(self, observation: Observation, poses: Sequence[Pose], effort: Effort) -> list[Pose]:
         """Each pose moved to fit the frame."""
@@ -46,28 +46,28 @@ class BuiltinEngine:
     def score(self, observation: Observation, poses: Sequence[Pose], effort: Effort) -> Floats:
         """See `score_pose`."""
         return np.array(
-            [score_pose(self._look, observation, observation.crop.into(p), effort is Effort.ROUGH) for p in poses]
+            [score_pose(self._appearance, observation, observation.crop.into(p), effort is Effort.ROUGH) for p in poses]
         )
 
     def learn(self, evidence: Evidence) -> None:
-        """Nothing to do: the tracker has taught the `Look`."""
+        """Nothing to do: the `AppearanceModel` holds it all."""
 
     def _refine(self, observation: Observation, pose: Pose, effort: Effort) -> Pose:
-        look, model = self._look, self._model
-        foreground = observation.masks or look.foreground(observation)
-        moving = effort is Effort.FOLLOW or (effort is Effort.STEADY and look.key_view(pose) is None)
-        recent = look.recent_view(pose) if moving else None
+        appearance, model = self._appearance, self._model
+        foreground = observation.masks or appearance.foreground(observation)
+        moving = effort is Effort.FOLLOW or (effort is Effort.STEADY and appearance.key_view(pose) is None)
+        recent = appearance.recent_view(pose) if moving else None
         if recent and effort is Effort.FOLLOW:
-            pose = slide(look.sketch(observation, 2, pose, exact=True), observation, recent)
+            pose = slide(appearance.projection(observation, 2, pose, exact=True), observation, recent)
         for step, level in enumerate(_LEVELS[effort]):
-            sketch, search = look.sketch(observation, level, pose), 2 if step == 0 and level else 0
-            matches = [outline_matches(sketch, observation, pose, foreground[level])]
+            projection, search = appearance.projection(observation, level, pose), 2 if step == 0 and level else 0
+            matches = [outline_matches(projection, observation, pose, foreground[level])]
             if recent:
-                matches.append(surface_matches(sketch, observation, pose, recent, _MOTION_WEIGHT[level], search))
+                matches.append(surface_matches(projection, observation, pose, recent, _MOTION_WEIGHT[level], search))
             if level == 0 or (level == 1 and effort is not Effort.ROUGH and step != 1):
-                for view in look.lasting_views(pose):
+                for view in appearance.lasting_views(pose):
                     weight = _FILE_WEIGHT if view.is_rendered else _KEY_VIEW_WEIGHT * (1 + view.colourfulness)
-                    matches.append(surface_matches(sketch, observation, pose, view, weight, search))
+                    matches.append(surface_matches(projection, observation, pose, view, weight, search))
             pose = solve(
                 pose, matches, observation.focal(level), observation.size(level), model.diameter, _SLACK[level]
             )

@@ -4,7 +4,7 @@ import numpy as np
 
 from rgbtrack.appearance.key_view import KeyView
 from rgbtrack.appearance.observation import Observation
-from rgbtrack.appearance.sketch import Sketch
+from rgbtrack.appearance.projection import Projection
 from rgbtrack.arrays import Floats, Image, Mask, Pose
 from rgbtrack.compiled import kernel
 
@@ -16,15 +16,15 @@ _COST_OF_DISTANCE = 0.02
 """The share by which a match must be better for each pixel that it lies from the prediction."""
 
 
-def slide(sketch: Sketch, observation: Observation, view: KeyView) -> Pose:
-    """The sketch's pose, moved sideways to where `view` matches best."""
-    pose, (expected, known, _) = sketch.pose.copy(), sketch.redrawn(view)
-    costs = _costs(expected, known, observation.pictures[sketch.level], observation.usable[sketch.level])
+def slide(projection: Projection, observation: Observation, view: KeyView) -> Pose:
+    """The projection's pose, moved sideways to where `view` matches best."""
+    pose, (expected, known, _) = projection.pose.copy(), projection.redrawn(view)
+    costs = _costs(expected, known, observation.pictures[projection.level], observation.usable[projection.level])
     offsets = np.arange(-_REACH, _REACH + 1)
     costs = (costs + 1) * (1 + _COST_OF_DISTANCE * np.hypot(offsets, offsets[:, None]))
     row, column = divmod(int(np.argmin(costs)), len(offsets))
     if max(abs(offsets[row]), abs(offsets[column])) > 1:
-        pose[:2, 3] += offsets[[column, row]] * pose[2, 3] / sketch.focal
+        pose[:2, 3] += offsets[[column, row]] * pose[2, 3] / projection.focal
     return pose
 
 

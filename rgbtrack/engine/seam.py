@@ -25,7 +25,8 @@ class Effort(Enum):
 class PoseEngine(Protocol):
     """Refines and ranks poses of one object, each a `camera_from_model`.
 
-    Registered under `rgbtrack.engines`, and called with the stretch's `Look` and the `Settings` to make one.
+    Registered under `rgbtrack.engines`, and called with an `AppearanceModel` and the `Settings` to make one. That
+    happens often, so it must be cheap.
     """
 
     def refine(self, observation: Observation, poses: Sequence[Pose], effort: Effort) -> list[Pose]:
@@ -33,9 +34,9 @@ class PoseEngine(Protocol):
         ...
 
     def score(self, observation: Observation, poses: Sequence[Pose], effort: Effort) -> Floats:
-        """Higher for poses that fit better. The values only rank; confidence comes from the judge."""
+        """Higher for poses that fit better. The values only rank; confidence comes from the verifier."""
         ...
 
     def learn(self, evidence: Evidence) -> None:
-        """Take in a frame whose pose is confirmed."""
+        """Take in the key frame from which a hypothesis is followed."""
         ...

@@ -28,6 +28,11 @@ class Symmetry:
             turns += [rotation_from_vector(unit(flip) * math.pi) @ turn for turn in turns]
         return Symmetry(rotations=np.array(turns), axis=None if order else unit(axis))
 
+    @property
+    def is_trivial(self) -> bool:
+        """Whether no two poses are alike."""
+        return self.axis is None and len(self.rotations) == 1
+
     def describe(self) -> str:
         """A few words for a person."""
         if self.spherical:
@@ -45,6 +50,8 @@ class Symmetry:
 
     def nearest(self, pose: Pose, reference: Pose) -> Pose:
         """The equivalent of `pose` whose rotation is nearest to that of `reference`."""
+        if self.is_trivial:
+            return pose
         wanted = pose[:3, :3].T @ reference[:3, :3]
         if self.spherical:
             return self._turned(pose, wanted)

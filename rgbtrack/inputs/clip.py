@@ -5,7 +5,7 @@ from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from rgbtrack.arrays import Floats
 from rgbtrack.errors import InputError
@@ -15,6 +15,8 @@ MAX_IMAGE_SIDE = 16_384
 MAX_FRAMES = 1_000_000
 _FRAMES_AHEAD = 3
 _BACKWARD_CHUNK_BYTES = 128 * 2**20
+
+Item = TypeVar("Item")
 
 
 class Clip(Protocol):
@@ -56,16 +58,26 @@ def walk(clip: Clip, indices: range) -> Generator[Frame]:
         yield from reversed(list(clip.frames(max(last - chunk, indices.stop) + 1, last + 1)))
 
 
+def ahead(items: Generator[Item], count: int, name: str) -> Generator[Item]:
+    """The same items, none of which may be None. A thread of that name keeps `count` of them ready."""
+    with closing(items), ThreadPoolExecutor(1, name) as thread:
+        coming = deque(thread.submit(next, items, None) for _ in range(count))
+        try:
+            while (item := coming.popleft().result()) is not None:
+                coming.append(thread.submit(next, items, None))
+                yield item
+        finally:
+            thread.shutdown(cancel_futures=True)
+
+
 def read_ahead(clip: Clip, indices: range) -> Generator[tuple[int, Frame | None]]:
     """Each index with its frame, or None if that cannot be decoded. Another thread decodes a few frames ahead."""
-    with closing(walk(clip, indices)) as frames, ThreadPoolExecutor(1, "decoder") as decoder:
-        coming = deque(decoder.submit(next, frames, None) for _ in range(_FRAMES_AHEAD))
+    with closing(ahead(walk(clip, indices), _FRAMES_AHEAD, "decoder")) as frames:
+        frame = None
         for index in indices:
-            frame = coming[0].result()
-            if frame is not None and frame.index == index:
-                coming.popleft()
-                coming.append(decoder.submit(next, frames, None))
+            if (frame := frame or next(frames, None)) and frame.index == index:
                 yield index, frame
+                frame = None
             else:
                 yield index, None
 

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from rgbtrack.engine.target import Target
 from rgbtrack.geometry.mesh import Mesh
 from rgbtrack.inputs.clip import Clip
 from rgbtrack.inputs.depth import ClipWithDepth
@@ -12,7 +13,6 @@ from rgbtrack.plugins import load_plugin
 from rgbtrack.project.document import Document, TrackedObject
 from rgbtrack.project.media import Media
 from rgbtrack.render.model import Model
-from rgbtrack.tracking.target import Target
 
 _KEPT = 32
 

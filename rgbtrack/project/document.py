@@ -15,6 +15,7 @@ from rgbtrack.geometry.units import Units
 from rgbtrack.project.media import Media, ProjectPath
 from rgbtrack.project.spans import FrameIndex, Spans
 from rgbtrack.settings import DEFAULT_Z_RANGE, Positive, Settings, Share, Strict, SymmetryChoice
+from rgbtrack.tracking.findings import SeedKind
 from rgbtrack.tracking.results import Check
 
 
@@ -31,16 +32,26 @@ class Seed(Strict):
 
     matrix: Annotated[tuple[float, ...], Field(min_length=16, max_length=16)]
     """`camera_from_object`, row by row."""
+    kind: SeedKind = SeedKind.PLACED
     packed_mask: bytes | None = None
     confidence: Share = 1.0
+    """From its own frame alone. It and `doubt` stand until the frames around it are solved."""
     doubt: Check | None = None
-    """Why the pose cannot be vouched for, until the person or the tracker confirms it."""
+    """Why the pose cannot be vouched for."""
 
     @staticmethod
-    def of(pose: Pose, mask: Region | None = None, confidence: float = 1.0, doubt: Check | None = None) -> "Seed":
+    def of(
+        pose: Pose,
+        mask: Region | None = None,
+        confidence: float = 1.0,
+        doubt: Check | None = None,
+        kind: SeedKind = SeedKind.PLACED,
+    ) -> "Seed":
         """A seed from a pose and the object's visible pixels."""
         packed = mask.pack() if mask else None
-        return Seed(matrix=tuple(pose.ravel().tolist()), packed_mask=packed, confidence=confidence, doubt=doubt)
+        return Seed(
+            matrix=tuple(pose.ravel().tolist()), packed_mask=packed, confidence=confidence, doubt=doubt, kind=kind
+        )
 
     @property
     def pose(self) -> Pose:
@@ -59,8 +70,14 @@ class Coverage(Strict):
     runs: dict[int, Spans] = Field(default_factory=dict)
     """The frames that each run supplies."""
     stale: Spans = Spans()
-    unjoined: Spans = Spans()
-    """Tracked from the seed before, and not yet from the seed after."""
+    unsettled: Spans = Spans()
+    """In a stretch whose run was stopped. Later frames may yet change them."""
+    unchecked: Spans = Spans()
+    """Tracked by a release that had no verifier."""
+    attempt: int = 0
+    """How often the person has asked for all of it to be tracked afresh."""
+    notes: tuple[str, ...] = ()
+    """What the last run had to say of its results as a whole."""
 
 
 class TrackedObject(Strict):

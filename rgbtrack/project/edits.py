@@ -15,11 +15,11 @@ from rgbtrack.project.assets import mesh_file, mesh_of
 from rgbtrack.project.document import CameraSource, Coverage, Document, Seed, TrackedObject
 from rgbtrack.project.media import Media
 from rgbtrack.project.spans import Spans
-from rgbtrack.settings import Settings, SymmetryChoice
+from rgbtrack.settings import NOT_FOR_POSES, Settings, SymmetryChoice
+from rgbtrack.tracking.findings import SeedKind
+from rgbtrack.tracking.results import Check
 
 _COLOURS = ("#00d0ff", "#ff5fd2", "#7dff5a", "#ffe14d", "#b48cff", "#ff8a3d")
-_NOT_TRACKING = {"smoothing", "device", "depth_model", "registration_margin"}
-"""Settings that leave tracked poses as they are."""
 
 
 def add_object(document: Document, mesh: Path, units: Units | None = None, name: str | None = None) -> Document:
@@ -113,13 +113,14 @@ def set_camera(
 
 def set_settings(document: Document, settings: Settings) -> Document:
     """Change the tracker's settings."""
-    same = settings.model_dump(exclude=_NOT_TRACKING) == document.settings.model_dump(exclude=_NOT_TRACKING)
-    return (document if same else retrack_all(document)).but(settings=settings)
+    same = settings.model_dump(exclude=NOT_FOR_POSES) == document.settings.model_dump(exclude=NOT_FOR_POSES)
+    return (document if same else _all_stale(document)).but(settings=settings)
 
 
 def retrack_all(document: Document) -> Document:
-    """Make every tracked frame stale that is not approved."""
-    return document.but(objects=tuple(_staled(thing, range(document.frame_count)) for thing in document.objects))
+    """Make every tracked frame stale that is not approved, and set the stored hypotheses aside."""
+    objects = (thing.but(coverage=thing.coverage.but(attempt=thing.coverage.attempt + 1)) for thing in document.objects)
+    return _all_stale(document.but(objects=tuple(objects)))
 
 
 def set_seed(document: Document, id: int, frame: int, seed: Seed | None) -> Document:
@@ -152,13 +153,13 @@ def set_absent(document: Document, id: int, frames: range, absent: bool = True) 
 def set_approved(document: Document, id: int, frames: Spans, approved: bool = True) -> Document:
     """Freeze frames, which must all be `tracking` (see `Track.confirmed_in`), or release them."""
     thing = document.object(id)
-    coverage = thing.coverage.but(unjoined=thing.coverage.unjoined - frames) if approved else thing.coverage
+    coverage = thing.coverage.but(unsettled=thing.coverage.unsettled - frames) if approved else thing.coverage
     marked = thing.approved | frames if approved else thing.approved - frames
     return document.with_object(thing.but(approved=marked, coverage=coverage))
 
 
 def relink(document: Document, old: Media, new: Media) -> Document:
-    """Point at another file. If its content differs, whatever was tracked with it goes stale."""
+    """Point at another file. If its content differs, whatever was tracked with it goes stale, seeds too."""
 
     def swapped(media: Media | None) -> Media | None:
         return new if media == old else media
@@ -167,6 +168,9 @@ def relink(document: Document, old: Media, new: Media) -> Document:
     for thing in document.objects:
         if changed and old in (document.clip, document.depth, thing.mesh, thing.masks):
             thing = _staled(thing, range(document.frame_count))
+        if changed and old in (document.clip, thing.mesh):
+            seeds = {frame: seed if frame in thing.approved else _in_doubt(seed) for frame, seed in thing.seeds.items()}
+            thing = thing.but(seeds=seeds)
         document = document.with_object(thing.but(mesh=swapped(thing.mesh), masks=swapped(thing.masks)))
     return document.but(clip=swapped(document.clip), depth=swapped(document.depth))
 
@@ -186,7 +190,21 @@ def fixed_frames(thing: TrackedObject, frame_count: int) -> Mask:
 
 def _staled(thing: TrackedObject, frames: range) -> TrackedObject:
     stale = thing.coverage.stale | (Spans.of(frames) - thing.approved)
-    return thing.but(coverage=thing.coverage.but(stale=stale, unjoined=thing.coverage.unjoined - stale))
+    unsettled, unchecked = (
+        thing.coverage.unsettled - stale,
+        thing.coverage.unchecked - (Spans.of(frames) - thing.approved),
+    )
+    return thing.but(coverage=thing.coverage.but(stale=stale, unsettled=unsettled, unchecked=unchecked))
+
+
+def _all_stale(document: Document) -> Document:
+    return document.but(objects=tuple(_staled(thing, range(document.frame_count)) for thing in document.objects))
+
+
+def _in_doubt(seed: Seed) -> Seed:
+    """What the person said was of other pictures, or of another mesh."""
+    kind = SeedKind.PLACED if seed.kind is SeedKind.CONFIRMED else seed.kind
+    return seed.but(kind=kind, confidence=0.0, doubt=Check("checked against the new file", 0, 1))
 
 
 def _with_seed_poses(thing: TrackedObject, poses: dict[int, Pose]) -> TrackedObject:

@@ -9,7 +9,7 @@ from rgbtrack.tracking.results import Check, Event, State
 
 @dataclass(frozen=True, eq=False)
 class Change:
-    """An event, the frame on which the tracker met it, and the pose that it was judging there."""
+    """An event, the frame that shows its cause, and the pose that was judged there."""
 
     frame: int
     event: Event
@@ -18,16 +18,18 @@ class Change:
 
 
 def change_at(project: Project, id: int, frame: int) -> Change:
-    """For one of `Track.changes`. Tracked backwards, the event lies on the frame before."""
-    pair = [project.result(id, frame), project.result(id, frame - 1)]
-    fitting = [ours for ours, other in (pair, pair[::-1]) if ours.event and ours.event.previous is other.state]
-    result = next(iter(fitting or [result for result in pair if result.event]), pair[0])
-    settings = project.document.settings
-    threshold = (
-        settings.confirm_confidence
-        if State.TRACKING in (pair[0].state, pair[1].state)
-        else settings.candidate_confidence
-    )
-    event = result.event or Event(pair[1].state, Check("confidence", result.confidence, threshold))
+    """For one of `Track.changes`."""
+    result, before = project.result(id, frame), project.result(id, frame - 1)
+    # A pass of format 1 that went backwards left its event on the earlier frame.
+    owner = next((a for a, b in ((result, before), (before, result)) if a.event and a.event.previous is b.state), None)
+    if owner is None or owner.event is None:
+        owner, settings = min(result, before, key=lambda side: side.confidence), project.document.settings
+        held = State.TRACKING in (result.state, before.state)
+        check = Check(
+            "confidence", owner.confidence, settings.keep_confidence if held else settings.candidate_confidence
+        )
+        return Change(owner.frame, Event(before.state, check), owner.pose, owner.confidence)
+    event = owner.event
+    judged = owner if event.frame is None else project.result(id, event.frame)
     best = max(event.attempts, key=lambda attempt: attempt.confidence, default=None)
-    return Change(result.frame, event, best.pose if result.pose is None and best else result.pose, result.confidence)
+    return Change(judged.frame, event, best.pose if judged.pose is None and best else judged.pose, judged.confidence)

@@ -2,22 +2,25 @@
 
 import math
 from collections.abc import Callable
-from itertools import count
+from functools import partial
 
 from rgbtrack.arrays import Pose
+from rgbtrack.engine.target import Target
 from rgbtrack.errors import RegistrationError
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
 from rgbtrack.inputs.camera import camera_from_fov
-from rgbtrack.inputs.clip import read_frame, walk
+from rgbtrack.inputs.clip import read_frame
 from rgbtrack.project.assets import clip_of, target_of
 from rgbtrack.project.document import Document
+from rgbtrack.propose.registration import register
+from rgbtrack.tracking.checkers import Checkers
+from rgbtrack.tracking.findings import Anchor, SeedKind, Stretch
 from rgbtrack.tracking.focal import focal_factor, with_focal
-from rgbtrack.tracking.registration import register
+from rgbtrack.tracking.key_frame import KeyFrame
 from rgbtrack.tracking.results import State
-from rgbtrack.tracking.target import Target
-from rgbtrack.tracking.tracker import Tracker
+from rgbtrack.tracking.solution import Solution
 
 _FIRST_GUESS = 65.0
 """Degrees: a phone's main camera."""
@@ -35,14 +38,16 @@ def estimate_camera(
     clip = clip_of(document)
     camera, start = camera_from_fov(_FIRST_GUESS, clip.width, clip.height), read_frame(clip, index)
     frames = max(range(index + 1, len(clip.times)), range(index - 1, -1, -1), key=len)[:_FRAMES]
-    steps = count()
-    for _ in range(_ROUNDS):
+    for round in range(_ROUNDS):
         target = target_of(document.but(camera=camera), document.object(id))
-        views = _views(target, start, mask, frames, document, lambda: report(next(steps), _ROUNDS * len(frames)))
+        advance = partial(lambda before, done: report(before + done, _ROUNDS * len(frames)), round * len(frames))
+        views = _views(target, start, mask, frames, document, advance)
+        if len(views) < 5:
+            break
         factor, spread = focal_factor(target, views)
         camera = with_focal(camera, factor)
         if abs(math.log(factor)) < _SETTLED:
-            if len(views) >= 5 and spread < _VAGUE:
+            if spread < _VAGUE:
                 return camera
             break
     raise RegistrationError(
@@ -52,17 +57,26 @@ def estimate_camera(
 
 
 def _views(
-    target: Target, start: Frame, mask: Region, frames: range, document: Document, report: Callable[[], None]
-) -> list[tuple[Frame, Pose]]:
-    """Confidently tracked frames, evenly spread, each with its `camera_from_model`."""
-    model = target.model
-    low, high = (distance * model.diameter for distance in _ANY_DISTANCE)
-    pose = register(target, start, mask, (low, high)).candidates[0].pose
-    tracker, views = Tracker(target, start, pose, mask), [(start, pose @ model.object_from_model)]
-    for frame in walk(clip_of(document), frames):
-        report()
-        result = tracker.step(frame)
-        sure = result.state is State.TRACKING and result.confidence >= document.settings.confirm_confidence
-        if sure and result.pose is not None and abs(frame.index - views[-1][0].index) >= len(frames) / _VIEWS:
-            views.append((frame, result.pose @ model.object_from_model))
-    return views
+    target: Target, start: Frame, mask: Region, frames: range, document: Document, report: Callable[[int], None]
+) -> list[tuple[Frame, Pose, Region]]:
+    """`tracking` frames, evenly spread, each with its `camera_from_model` and its visible pixels."""
+    low, high = (distance * target.model.diameter for distance in _ANY_DISTANCE)
+    key = KeyFrame(target, start, mask, None)
+    pose = register(key.target, start, mask, (low, high)).poses[0] @ target.model.model_from_object
+    span = (
+        range(min(start.index, *frames[-1:]), max(start.index, *frames[-1:]) + 1)
+        if frames
+        else range(start.index, start.index + 1)
+    )
+    stretch = Stretch(span, (Anchor(start.index, SeedKind.MARKED, pose, mask),), z_range=(low, high))
+    solution = Solution(stretch, target, clip_of(document), Checkers.load(target.settings, target.mask_folder), {})
+    for step in solution.grow():
+        if step.findings:
+            report(abs(step.index - start.index))
+    held = [result for result in solution.results(span) if result.state is State.TRACKING and result.visible_mask]
+    chosen = held[:: len(held) // _VIEWS + 1]
+    return [
+        (read_frame(clip_of(document), result.frame), result.pose @ target.model.object_from_model, result.visible_mask)
+        for result in chosen
+        if result.pose is not None and result.visible_mask
+    ]

@@ -1,44 +1,40 @@
-"""Works out which stretches need tracking, and where each starts."""
+"""Works out which stretches need solving, and from which anchors."""
 
-from collections.abc import Callable, Iterator
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from rgbtrack.arrays import Integers, Pose
 from rgbtrack.geometry.region import Region
 from rgbtrack.project.document import Document
 from rgbtrack.project.edits import fixed_frames
 from rgbtrack.project.spans import Spans
 from rgbtrack.project.track import Track
-from rgbtrack.tracking.results import Check, State
+from rgbtrack.settings import NOT_FOR_HYPOTHESES
+from rgbtrack.tracking.findings import Anchor, SeedKind, Stretch
+from rgbtrack.tracking.results import State
+from rgbtrack.verify.verifier import weights_text
 
-_SEED_LESSONS, _TRACKED_LESSONS = 6, 8
+_OTHER_SEEDS = 2
 
-MaskOnFrame = Callable[[int], Region | None]
-
-
-@dataclass(frozen=True, eq=False)
-class Anchor:
-    """A frame whose `camera_from_object` is known."""
-
-    frame: int
-    pose: Pose
-    mask: Region | None
-    doubt: Check | None = None
+Stored = Sequence[tuple[str, int, str]]
+"""Rows of findings: a key, a frame and a text."""
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
-    """One pass of one tracker, forwards or backwards."""
+class Task:
+    """One stretch of one object."""
 
     object_id: int
-    frames: range
-    start: Anchor
-    lessons: tuple[Anchor, ...]
-    """Other frames from which to learn the object's looks first."""
-    two_sided: bool
-    """Whether these frames are tracked forwards and then joined by a pass backwards."""
+    stretch: Stretch
+    kept: frozenset[int]
+    """Anchors that no result replaces."""
+    shared: frozenset[int]
+    """Seeds that also bound a settled stretch. They change only at the end, so a stopped run resumes the same task."""
+    key: str
+    """A digest of all that its findings depend on."""
+    stored: Stored
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,49 +44,57 @@ class Plan:
     revision: int
     document: Document
     tracks: dict[int, Track]
-    stretches: tuple[Stretch, ...]
+    tasks: tuple[Task, ...]
 
     @property
     def steps(self) -> int:
-        """The frames to be tracked, counted once for each object and pass."""
-        return sum(len(stretch.frames) for stretch in self.stretches)
+        """The frames to be solved, counted once for each object."""
+        return sum(len(task.stretch.frames) for task in self.tasks)
 
 
-def plan_stretches(track: Track, sure_confidence: float, mask_on: MaskOnFrame) -> Iterator[Stretch]:
-    """The passes that bring one object up to date. Tracked frames at `sure_confidence` or more may teach them."""
+def plan_tasks(
+    document: Document, track: Track, mask_on: Callable[[int], Region | None], stored_under: Callable[[str], Stored]
+) -> Iterator[Task]:
+    """Whatever is stale or unsettled is solved whole, up to and with the next seed or approved frame on each side."""
     thing, count = track.thing, len(track)
-    fixed, pending, held = fixed_frames(thing, count), track.where(State.PENDING), track.where(State.TRACKING)
-    to_do = pending | (track.unjoined & ~track.where(State.ABSENT))
-    sure_seeds = np.array([frame for frame in thing.seeds if held[frame]], int)
-    taught = np.flatnonzero(held & (track.confidences() >= sure_confidence))
-    taught = np.setdiff1d(taught[:: len(taught) // _TRACKED_LESSONS + 1], sure_seeds)
-
-    def anchor(frame: int) -> Anchor:
-        pose = track.pose(frame)
-        assert pose is not None
-        return Anchor(frame, pose, mask_on(frame), None if held[frame] else thing.seeds[frame].doubt)
-
-    def stretch(frames: range, start: int, two_sided: bool) -> Stretch:
-        lessons = [*_nearest(sure_seeds, start)[:_SEED_LESSONS], *_nearest(taught, start)]
-        return Stretch(thing.id, frames, anchor(start), tuple(anchor(int(frame)) for frame in lessons), two_sided)
-
-    starts = np.flatnonzero(fixed | held)
+    fixed, open_frames, chosen = fixed_frames(thing, count), track.open_frames(), np.zeros(count, bool)
+    if not fixed.any():
+        return
     for gap in Spans.from_flags(~fixed).ranges():
-        frames = np.flatnonzero(to_do[gap.start : gap.stop]) + gap.start
-        if not len(frames):
-            continue
-        first, last = int(frames[0]), int(frames[-1])
-        before, after = starts[starts < first], starts[starts > last]
-        untracked = frames[pending[frames]].tolist()
-        # What follows from a doubtful seed can be confirmed only by one unbroken pass from that seed.
-        if len(before) and untracked:
-            start = int(starts[starts < untracked[0]][-1])
-            begin = untracked[0] if held[start] else start + 1
-            yield stretch(range(begin, untracked[-1] + 1), start, bool(len(after)))
-        if len(after):
-            start = int(after[0])
-            yield stretch(range(last if held[start] else start - 1, first - 1, -1), start, bool(len(before)))
+        chosen[max(gap.start - 1, 0) : gap.stop + 1] |= open_frames[gap.start : gap.stop].any()
+    for frames in Spans.from_flags(chosen | open_frames).ranges():
+        ends = {frames[0]: frames[0] - 1, frames[-1]: frames[-1] + 1}
+        shared = frozenset(end for end, beyond in ends.items() if end in thing.seeds and 0 <= beyond < count)
+        indices = (np.flatnonzero(fixed[frames.start : frames.stop]) + frames.start).tolist()
+        anchors = tuple(_anchor(track, index, index in shared and not open_frames[index], mask_on) for index in indices)
+        others = [index for index, seed in thing.seeds.items() if index not in frames and seed.packed_mask]
+        others.sort(key=lambda index: max(frames[0] - index, index - frames[-1]))
+        other_seeds = tuple(_anchor(track, index, False, mask_on) for index in others[:_OTHER_SEEDS])
+        stretch = Stretch(frames, anchors, other_seeds, thing.absent & Spans.of(frames), thing.z_range)
+        kept = frozenset(anchor.frame for anchor in anchors if anchor.kind is SeedKind.CONFIRMED)
+        key = _digest(document, track, stretch)
+        yield Task(thing.id, stretch, kept, shared, key, stored_under(key))
 
 
-def _nearest(frames: Integers, frame: int) -> Integers:
-    return frames[np.argsort(abs(frames - frame), kind="stable")]
+def _anchor(track: Track, frame: int, settled: bool, mask_on: Callable[[int], Region | None]) -> Anchor:
+    """A seed that was settled by the frames on its other side may be put in doubt from this one, but not replaced."""
+    seed, pose = track.thing.seeds.get(frame), track.pose(frame)
+    assert pose is not None
+    if seed is None or frame in track.thing.approved:
+        return Anchor(frame, SeedKind.CONFIRMED, pose, seed.mask if seed else mask_on(frame))
+    if seed.kind is SeedKind.MARKED and settled and track.state(frame) is State.TRACKING:
+        return Anchor(frame, SeedKind.PLACED, pose, seed.mask)
+    return Anchor(frame, seed.kind, seed.pose, seed.mask)
+
+
+def _digest(document: Document, track: Track, stretch: Stretch) -> str:
+    thing = track.thing
+    inputs = (
+        weights_text(),
+        document.settings.model_dump(exclude=NOT_FOR_HYPOTHESES),
+        [media and media.fingerprint for media in (document.clip, document.depth, thing.mesh, thing.masks)],
+        (document.camera, document.fps, thing.id, thing.units, thing.scale, thing.symmetry, thing.mask_id),
+        (stretch.frames, stretch.absent, thing.coverage.attempt),
+        [(a.frame, a.kind, a.pose.tolist(), a.mask and a.mask.pack()) for a in stretch.anchors + stretch.other_seeds],
+    )
+    return hashlib.blake2b(repr(inputs).encode(), digest_size=12).hexdigest()

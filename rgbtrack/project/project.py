@@ -16,12 +16,12 @@ from rgbtrack.project import edits
 from rgbtrack.project.assets import clip_of, open_media
 from rgbtrack.project.document import Document
 from rgbtrack.project.media import Media
-from rgbtrack.project.plan import Plan, plan_stretches
+from rgbtrack.project.plan import Plan, plan_tasks
 from rgbtrack.project.replacement import check_replacement
 from rgbtrack.project.runner import Progress, run_plan
 from rgbtrack.project.store import Store
 from rgbtrack.project.track import Track
-from rgbtrack.tracking.results import Result
+from rgbtrack.tracking.results import Result, State
 
 Arguments = ParamSpec("Arguments")
 
@@ -43,6 +43,7 @@ class Project:
         self.tracks: dict[int, Track] = {}
         self._run: int | None = None
         self._unsaved: dict[tuple[int, int], Result] = {}
+        self._unsaved_findings: list[tuple[str, int, str]] = []
         self._dirty = self._run_has_entry = self._changed = False
         self._flushed_at = 0.0
         self._load()
@@ -141,7 +142,15 @@ class Project:
         if stored is None:
             stored = next(self._store.read_results(int(track.runs[frame]), id, range(frame, frame + 1)), None)
         if seed := track.thing.seeds.get(frame):
-            return Result(frame, track.state(frame), seed.confidence, seed.pose, 1.0, seed.packed_mask)
+            fresh = stored if stored and not track.stale[frame] else Result(frame, State.PENDING)
+            return replace(
+                fresh,
+                state=track.state(frame),
+                confidence=track.confidence(frame),
+                pose=track.pose(frame),
+                visible_share=fresh.visible_share or 1.0,
+                packed_mask=seed.packed_mask or fresh.packed_mask,
+            )
         if stored is None or frame in track.thing.absent:
             return Result(frame, track.state(frame))
         return replace(stored, state=track.state(frame))
@@ -150,13 +159,12 @@ class Project:
         """What needs tracking now, for `run_plan`. Any earlier plan is void."""
         self.flush()
         self.revision, self._run = self.revision + 1, None
-        sure = (1 + self.document.settings.confirm_confidence) / 2
-        stretches = [
-            stretch
+        tasks = [
+            task
             for id, track in self.tracks.items()
-            for stretch in plan_stretches(track, sure, partial(self._mask, id))
+            for task in plan_tasks(self.document, track, partial(self._mask, id), self._store.read_findings)
         ]
-        return Plan(self.revision, self.document, {id: t.snapshot() for id, t in self.tracks.items()}, tuple(stretches))
+        return Plan(self.revision, self.document, {id: t.snapshot() for id, t in self.tracks.items()}, tuple(tasks))
 
     def accept(self, progress: Progress) -> bool:
         """Take in results, unless the project has changed since their plan. A whole run is one step of undo."""
@@ -166,10 +174,12 @@ class Project:
             self._run, self._run_has_entry = self._store.unused_run(), False
         for update in progress.updates:
             track = self.tracks[update.object_id]
-            track.unjoined[update.frame], self._dirty = update.unjoined, True
-            if update.result:
-                track.put(self._run, update.result)
-                self._unsaved[update.object_id, update.frame] = update.result
+            for result in update.results:
+                track.put(self._run, result, settled=update.notes is not None)
+                self._unsaved[update.object_id, result.frame] = result
+            track.notes = track.notes if update.notes is None else update.notes
+            self._unsaved_findings += update.findings
+            self._dirty = True
         if time.monotonic() - self._flushed_at > _FLUSH_INTERVAL:
             self.flush()
         return True
@@ -190,11 +200,12 @@ class Project:
         document = self.document.but(objects=objects)
         with self._store.transaction():
             self._store.write_results(self._run, [(id, result) for (id, _), result in self._unsaved.items()])
+            self._store.write_findings(self._run, self._unsaved_findings)
             if self._run_has_entry:
                 self._store.rewrite(self._store.current().step, document)
             else:
                 self._store.push("tracking", document)
-        self.document, self._unsaved, self._dirty = document, {}, False
+        self.document, self._unsaved, self._unsaved_findings, self._dirty = document, {}, [], False
         self._run_has_entry = self._changed = True
         self._flushed_at, self._labels = time.monotonic(), ("tracking", None)
         for thing in objects:

@@ -1,17 +1,34 @@
-"""Carries out a plan: one sweep forwards through the clip and one backwards, all objects in step."""
+"""Carries out a plan, one stretch after another."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
+from rgbtrack.engine.target import Target
 from rgbtrack.geometry.frame import Frame
-from rgbtrack.inputs.clip import read_ahead
-from rgbtrack.project.assets import clip_of, model_of
-from rgbtrack.project.passes import Pass, Update
-from rgbtrack.project.plan import Plan
-from rgbtrack.project.spans import Spans
+from rgbtrack.project.assets import clip_of, model_of, target_of
+from rgbtrack.project.plan import Plan, Task
+from rgbtrack.project.rows import finding_from_text, finding_to_text
+from rgbtrack.tracking.checkers import Checkers
+from rgbtrack.tracking.findings import SeedKind
 from rgbtrack.tracking.neighbours import Neighbour
-from rgbtrack.tracking.results import State
+from rgbtrack.tracking.preview import preview
+from rgbtrack.tracking.results import Result, State
+from rgbtrack.tracking.solution import Solution
+
+
+@dataclass(frozen=True, eq=False)
+class Update:
+    """What a run has to say about one object."""
+
+    object_id: int
+    results: Sequence[Result]
+    findings: Sequence[tuple[str, int, str]] = ()
+    """Rows for the project file: a key, a frame and a finding."""
+    notes: tuple[str, ...] | None = None
+    """Given with a stretch's final results: what the person should know of them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,45 +37,65 @@ class Progress:
 
     revision: int
     updates: tuple[Update, ...]
+    index: int
     frame: Frame | None
-    """The frame that was just tracked."""
+    """The frame that was just reached, if it can be decoded."""
     done: int
     total: int
 
 
-def run_plan(plan: Plan) -> Generator[Progress]:
-    """Track, yielding after each result. To cancel, close the generator."""
-    clip, done, total = clip_of(plan.document), 0, plan.steps
-    for direction in (1, -1):
-        stretches = [stretch for stretch in plan.stretches if stretch.frames.step == direction]
-        needed = Spans()
-        for stretch in stretches:
-            needed |= Spans.of(stretch.frames[::direction])
-        starting = {(stretch.object_id, stretch.frames[0]): stretch for stretch in stretches}
-        passes: dict[int, Pass] = {}
-        for span in list(needed.ranges())[::direction]:
-            with closing(read_ahead(clip, span[::direction])) as frames:
-                for index, frame in frames:
-                    for id in plan.tracks:
-                        if (id, index) in starting:
-                            passes[id] = Pass(plan, starting[id, index], clip)
-                        if id not in passes:
-                            continue
-                        done += 1
-                        for update in passes[id].step(index, frame, list(_neighbours(plan, id, index, direction))):
-                            if update.result:
-                                plan.tracks[id].put(1, update.result)
-                            yield Progress(plan.revision, (update,), frame, done, total)
-                        if index == passes[id].stretch.frames[-1]:
-                            del passes[id]
+def run_plan(plan: Plan, watched: bool = False) -> Generator[Progress]:
+    """Track, yielding after each frame. To cancel, close the generator.
+
+    If it is `watched`, each stretch is first followed without any check, so that there is something to see at once.
+    """
+    clip, done = clip_of(plan.document), 0
+    for task in plan.tasks:
+        stretch, id = task.stretch, task.object_id
+        target = target_of(plan.document, plan.document.object(id))
+        with ThreadPoolExecutor(1, "loader") as loader:
+            loading = loader.submit(Checkers.load, target.settings, target.mask_folder)
+            if watched and not task.stored:
+                with closing(preview(stretch, target, clip)) as glimpses:
+                    for frame, result in glimpses:
+                        yield Progress(plan.revision, (Update(id, [result]),), frame.index, frame, done, plan.steps)
+        checkers = loading.result()
+        key = f"{task.key} {checkers.grade}"
+        findings = {frame: finding_from_text(text) for under, frame, text in task.stored if under == key}
+        solution = Solution(stretch, target, clip, checkers, findings, partial(_neighbours, plan, id))
+        reached = set(findings)
+        with closing(solution.grow()) as steps:
+            for step in steps:
+                reached.add(step.index)
+                results = [r for r in step.results if r.frame not in task.kept and r.frame not in task.shared]
+                rows = [(key, finding.sighting.frame, finding_to_text(finding)) for finding in step.findings]
+                update = Update(id, results, rows)
+                yield Progress(plan.revision, (update,), step.index, step.frame, done + len(reached), plan.steps)
+        results = [result for result in solution.results(stretch.frames) if result.frame not in task.kept]
+        for result in results:
+            plan.tracks[id].put(1, result, settled=True)
+        done += len(stretch.frames)
+        update = Update(id, results, notes=tuple(filter(None, (checkers.note, _free_choice(task, target)))))
+        yield Progress(plan.revision, (update,), step.index, step.frame, done, plan.steps)
 
 
-def _neighbours(plan: Plan, id: int, index: int, direction: int) -> Iterator[Neighbour]:
-    """The other objects on this frame or, if their turn is yet to come, on the one before."""
+def _free_choice(task: Task, target: Target) -> str | None:
+    if target.like_poses.is_trivial or any(anchor.kind is not SeedKind.MARKED for anchor in task.stretch.anchors):
+        return None
+    return (
+        f"The mesh is symmetric ({target.like_poses.describe()}), and its file does not say which side is which, "
+        "so that was a free choice."
+    )
+
+
+def _neighbours(plan: Plan, id: int, frame: int) -> list[Neighbour]:
+    """The other objects that are settled on this frame, which they are or are not whether or not a run was stopped."""
+    return list(_settled(plan, id, frame))
+
+
+def _settled(plan: Plan, id: int, frame: int) -> Iterator[Neighbour]:
     for other, track in plan.tracks.items():
-        if other == id:
-            continue
-        frame = index - direction if track.state(index) is State.PENDING else index
-        if 0 <= frame < len(track) and track.state(frame) is State.TRACKING and (pose := track.pose(frame)) is not None:
-            model = model_of(plan.document, track.thing)
+        if other != id and track.is_settled(frame) and track.state(frame) is State.TRACKING:
+            model, pose = model_of(plan.document, track.thing), track.pose(frame)
+            assert pose is not None
             yield Neighbour(model, pose @ model.object_from_model)

@@ -10,8 +10,8 @@ from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
 from rgbtrack.project.assets import mesh_of, target_of
 from rgbtrack.project.document import Document, TrackedObject
+from rgbtrack.propose.registration import MissedIntervalError, register
 from rgbtrack.render.picture import render_in_window
-from rgbtrack.tracking.registration import MissedIntervalError, register
 
 FACTORS = (0.01, 100.0)
 _SLACK = 1.5
@@ -49,7 +49,7 @@ def recover_scale(document: Document, id: int, frame: Frame, mask: Region, depth
         raise RegistrationError(
             f"No factor from {FACTORS[0]} to {FACTORS[1]:g} makes the mesh fit. Check its units, and the depth's."
         ) from error
-    pose = found.candidates[0].pose @ target.model.object_from_model
+    pose = found.poses[0]
     drawn = render_in_window(target.model.renderer, target.camera, pose, window).depth
     both = (measured > 0) & (drawn > 0)
     logs = np.log(measured[both] / drawn[both])

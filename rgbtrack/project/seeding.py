@@ -4,26 +4,33 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from rgbtrack.appearance.colours import ColourModel, ColourSample
 from rgbtrack.arrays import Pose
 from rgbtrack.engine.seam import Effort
+from rgbtrack.engine.target import Target
 from rgbtrack.errors import InputError, RegistrationError
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
 from rgbtrack.inputs.clip import read_frame
 from rgbtrack.project.assets import clip_of, target_of
 from rgbtrack.project.document import Document, Seed
-from rgbtrack.tracking.registration import MissedIntervalError, Registration, register
-from rgbtrack.tracking.results import Check
-from rgbtrack.tracking.seed_checks import check_mask_on_edges, pose_confidence
-from rgbtrack.tracking.target import Target
+from rgbtrack.propose.depth_search import SearchStep
+from rgbtrack.propose.registration import MissedIntervalError, Registration, register
+from rgbtrack.tracking.checkers import feature_network
+from rgbtrack.tracking.findings import Finding, SeedKind
+from rgbtrack.tracking.key_frame import KeyFrame
+from rgbtrack.tracking.outcome import decisive_check
+from rgbtrack.tracking.results import Attempt, Check
+from rgbtrack.tracking.seeds import PLAUSIBLE, examine_mask, examine_pose, plausibility
+from rgbtrack.tracking.selection import Selector
+from rgbtrack.verify.verifier import Verifier, load_verifier
 
-_LESSONS = 4
-_WORTH_OF_SIZE = 0.08
-"""In score, for each factor e of a mask's area. A label or a letter on the object can pass for all of it, far away."""
-_PART, _LEAD_OF_PART = 0.5, 0.15
-"""A mask under this share of another's area is in doubt unless it leads that one by this score."""
-_WORSE = 0.1
-"""In confidence."""
+_OTHER_SEEDS = 4
+_WORTH_OF_SIZE = 2.0
+"""Log-odds for each factor e of a mask's area. A label or a letter on the object can pass for all of it, far away."""
+_SHOWN = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,42 +38,61 @@ class Proposal:
     """The seed that registration chose, and what else it considered."""
 
     seed: Seed
-    registration: Registration
+    candidates: tuple[Attempt, ...]
+    """The likeliest first."""
+    steps: tuple[SearchStep, ...]
+    """The search for its distance."""
 
     def runner_up(self, rank: int) -> Seed:
-        """The seed if the person picks a candidate, which settles any doubt."""
-        return Seed.of(self.registration.candidates[rank].pose, self.seed.mask)
+        """The seed if the person picks a candidate."""
+        return Seed.of(self.candidates[rank].pose, self.seed.mask)
 
 
 def seed_from_masks(
     document: Document, id: int, frame: Frame, masks: Sequence[Region], near: Pose | None = None
 ) -> Proposal:
-    """Register each mask, and keep the one that the mesh fits best. A symmetric object ends up nearest to `near`."""
-    found, failures, z_range = [], [], document.object(id).z_range
+    """Register each mask, and keep the one with the likeliest pose. A symmetric object ends up nearest to `near`."""
+    thing, settings = document.object(id), document.settings
+    target, found, failures = target_of(document, thing), [], []
+    near = None if near is None else near @ target.model.object_from_model
+    network = None if settings.method == "paper" else feature_network(settings)
+    verifier = load_verifier("networks" if network else "masks")
     for mask in masks:
         try:
-            found.append((register(_taught(document, id, frame.index), frame, mask, z_range, near), mask))
+            key = KeyFrame(target, frame, mask, network)
+            registration = register(key.target, frame, mask, thing.z_range, near)
         except RegistrationError as error:
             failures.append(error)
+        else:
+            finding = examine_mask(key, registration.poses[0], registration.poses, verifier)
+            merit = verifier.log_odds(finding.inputs).max() + _WORTH_OF_SIZE * math.log(mask.area)
+            found.append((merit, registration, finding))
     if not found:
         raise failures[0] if failures else RegistrationError("Nothing was found there. Click on the object, or box it.")
-    registration, mask = max(found, key=lambda entry: _merit(*entry))
+    _, registration, finding = max(found, key=lambda entry: entry[0])
     # A part of the object, which fits further away, must not answer for an interval that misses the whole.
     for failure in failures:
-        if isinstance(failure, MissedIntervalError) and failure.score > registration.candidates[0].score:
+        if isinstance(failure, MissedIntervalError) and failure.score > registration.score:
             raise failure
-    wholes = [_merit(*entry) for entry in found if mask.area < _PART * entry[1].area]
-    lead = Check("lead over a larger mask", _merit(registration, mask) - max(wholes, default=-math.inf), _LEAD_OF_PART)
-    pose = registration.candidates[0].pose
-    on_edges = check_mask_on_edges(target_of(document, document.object(id)), frame, pose, mask)
-    checks = () if document.settings.method == "paper" else (lead, on_edges)
-    doubt = registration.doubt or next((check for check in checks if check.value < check.threshold), None)
-    confidence = document.settings.keep_confidence if doubt else 1.0
-    return Proposal(Seed.of(pose, mask, confidence, doubt), registration)
+    return _proposal(target, verifier, registration, finding)
 
 
-def _merit(registration: Registration, mask: Region) -> float:
-    return registration.candidates[0].score + _WORTH_OF_SIZE * math.log(mask.area)
+def _proposal(target: Target, verifier: Verifier, registration: Registration, finding: Finding) -> Proposal:
+    """The published method takes the engine's first pose, and never doubts it."""
+    choice = Selector(target, {}).select([finding], verifier)[0]
+    assert choice
+    published = target.settings.method == "paper"
+    best, confidence = (0, 1.0) if published else (choice.index, choice.confidence)
+    doubt = decisive_check(target, verifier, finding, choice) if confidence < target.settings.keep_confidence else None
+    order = list(dict.fromkeys([best, *np.argsort(-choice.log_odds, kind="stable").tolist()]))[:_SHOWN]
+    candidates = tuple(
+        Attempt(
+            finding.candidates[n].source, finding.poses[n] @ target.model.model_from_object, float(choice.support[n])
+        )
+        for n in order
+    )
+    seed = Seed.of(candidates[0].pose, finding.sighting.mask, confidence, doubt, SeedKind.MARKED)
+    return Proposal(seed, candidates, registration.steps)
 
 
 def seed_from_pose(document: Document, id: int, frame: Frame, camera_from_object: Pose) -> Seed:
@@ -74,42 +100,51 @@ def seed_from_pose(document: Document, id: int, frame: Frame, camera_from_object
     confidence = judge_pose(document, id, frame, camera_from_object)
     if confidence is None:
         raise InputError("That pose puts the object outside the picture. It must be camera_from_object, in metres.")
-    return judged_seed(document, camera_from_object, None, confidence)
+    return placed_seed(camera_from_object, None, confidence)
 
 
 def judge_pose(document: Document, id: int, frame: Frame, camera_from_object: Pose) -> float | None:
-    """The confidence in a pose that was not tracked, or None if it is outside the picture."""
-    return pose_confidence(_taught(document, id, frame.index), frame, camera_from_object)
+    """The probability of a pose from its frame alone, or None if it is outside the picture."""
+    target = target_of(document, document.object(id))
+    pose = camera_from_object @ target.model.object_from_model
+    return _judged(target, frame, pose, _seed_colours(document, id, target, frame.index))
 
 
-def judged_seed(document: Document, camera_from_object: Pose, mask: Region | None, confidence: float) -> Seed:
-    """A seed that is in doubt below the confidence that would keep a tracked frame."""
-    check = Check("confidence", confidence, document.settings.keep_confidence)
-    return Seed.of(camera_from_object, mask, confidence, check if check.value < check.threshold else None)
+def placed_seed(camera_from_object: Pose, mask: Region | None, confidence: float) -> Seed:
+    """A pose from a person. That counts for something, so it is in doubt only if its frame makes it unlikely."""
+    doubt = Check("confidence", confidence, PLAUSIBLE) if confidence < PLAUSIBLE else None
+    return Seed.of(camera_from_object, mask, confidence, doubt)
 
 
 def snap(document: Document, id: int, frame: Frame, camera_from_object: Pose) -> Pose:
     """A pose that was placed by hand, moved onto the picture's edges and pattern."""
-    target = _taught(document, id, frame.index)
-    pose = camera_from_object @ target.model.object_from_model
+    target = target_of(document, document.object(id))
+    seeds = _seed_colours(document, id, target, frame.index)
+    start = pose = camera_from_object @ target.model.object_from_model
     for effort in (Effort.ROUGH, Effort.FINE, Effort.FINE):
         if not target.can_see(pose):
             return camera_from_object
-        observation = target.observe(frame, pose)
-        silhouette = target.model.depth(observation.crop.into(pose), observation.focal(0), observation.size(0)) > 0
-        target.look.learn_colours(observation, silhouette, ~silhouette)
-        pose = target.engine.refine(observation, [pose], effort)[0]
-    snapped = pose @ target.model.model_from_object
+        evidence = examine_pose(target, frame, pose, seeds)[1]
+        observation = evidence.observation
+        own = ColourSample.of(observation.bins, evidence.visible, observation.inside)
+        pose = target.knowing(ColourModel([own], seeds)).engine.refine(
+            observation.without(evidence.avoided), [pose], effort
+        )[0]
     # The edge of something in front can pull a right pose away.
-    before, after = (judge_pose(document, id, frame, option) or 0 for option in (camera_from_object, snapped))
-    return camera_from_object if after < before - _WORSE else snapped
+    before, after = (_judged(target, frame, option, seeds) or 0 for option in (start, pose))
+    return camera_from_object if after < before else pose @ target.model.model_from_object
 
 
-def _taught(document: Document, id: int, frame: int) -> Target:
-    """A target that knows the object's looks from its nearest other seeds."""
-    thing = document.object(id)
-    target = target_of(document, thing)
-    others = [other for other, seed in thing.seeds.items() if other != frame and not seed.doubt]
-    for other in sorted(others, key=lambda other: abs(other - frame))[:_LESSONS]:
-        target.study(read_frame(clip_of(document), other), thing.seeds[other].pose, thing.seeds[other].mask)
-    return target
+def _judged(target: Target, frame: Frame, pose: Pose, seeds: Sequence[ColourSample]) -> float | None:
+    if not target.can_see(pose):
+        return None
+    finding, evidence = examine_pose(target, frame, pose, seeds)
+    in_picture = (evidence.silhouette & evidence.observation.inside).any()
+    return plausibility(finding, load_verifier("masks")) if in_picture else None
+
+
+def _seed_colours(document: Document, id: int, target: Target, frame: int) -> list[ColourSample]:
+    """From the masks of the nearest other seeds."""
+    seeds = sorted(document.object(id).seeds.items(), key=lambda entry: abs(entry[0] - frame))
+    masks = [(other, mask) for other, seed in seeds if other != frame and (mask := seed.mask)][:_OTHER_SEEDS]
+    return [KeyFrame(target, read_frame(clip_of(document), other), mask, None).colours for other, mask in masks]

@@ -9,11 +9,12 @@ from pathlib import Path
 from rgbtrack.errors import ProjectError
 from rgbtrack.files import whole_file
 from rgbtrack.project.document import Document
+from rgbtrack.project.migration import FINDINGS_SCHEMA, migrate_from_1
 from rgbtrack.project.rows import Row, from_row, to_row
 from rgbtrack.tracking.results import Result
 
 SUFFIX = ".rgbtrack"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"RGBT")
 
 _SCHEMA = f"""
@@ -27,6 +28,7 @@ CREATE TABLE results (
     confidence REAL NOT NULL, visible_share REAL NOT NULL, pose BLOB, checks TEXT NOT NULL, event TEXT, mask BLOB,
     PRIMARY KEY (run, object, frame)
 );
+{FINDINGS_SCHEMA};
 """
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "is open in another window or command. Close it there first",
@@ -117,6 +119,9 @@ class Store:
         used = {run for entry in self.entries() for thing in entry.document.objects for run in thing.coverage.runs}
         stored = {run for (run,) in self._database.execute("SELECT DISTINCT run FROM results")}
         self._database.executemany("DELETE FROM results WHERE run = ?", [(run,) for run in stored - used])
+        self._database.execute(
+            "DELETE FROM findings WHERE key NOT IN (SELECT key FROM findings WHERE run IN (SELECT run FROM results))"
+        )
 
     def unused_run(self) -> int:
         """A number that no stored result has."""
@@ -136,6 +141,19 @@ class Store:
         with self._explained():
             for columns in self._database.execute(query, (run, id, frames.start, frames.stop)):
                 yield from_row(Row(*columns))
+
+    def write_findings(self, run: int, rows: Sequence[tuple[str, int, str]]) -> None:
+        """Store findings, each with its key and frame."""
+        self._database.executemany(
+            "INSERT OR REPLACE INTO findings (key, frame, finding, run) VALUES (?, ?, ?, ?)",
+            [(*row, run) for row in rows],
+        )
+
+    def read_findings(self, prefix: str) -> list[tuple[str, int, str]]:
+        """The rows whose keys begin with a digest."""
+        with self._explained():
+            query = "SELECT key, frame, finding FROM findings WHERE key >= ? AND key < ?"
+            return self._database.execute(query, (prefix, prefix + "~")).fetchall()
 
     def copy_to(self, path: Path) -> "Store":
         """Write the whole project to another file, and open that."""
@@ -165,11 +183,21 @@ class Store:
         if scripted or execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
             raise ProjectError(f"{self.path} is damaged. It was left as it is.")
         execute("PRAGMA locking_mode = EXCLUSIVE")
+        if read_only and version < FORMAT_VERSION:  # a reader migrates a copy
+            with closing(self._database) as file:
+                self._database = sqlite3.connect(":memory:", check_same_thread=False)
+                file.backup(self._database)
+            execute = self._database.execute
+        if version < FORMAT_VERSION:
+            with self._database:
+                execute("BEGIN EXCLUSIVE")
+                migrate_from_1(self._database)
+                execute(f"PRAGMA user_version = {FORMAT_VERSION}")
         if read_only:
             execute("PRAGMA query_only = ON")
         else:  # a write that is rolled back takes the lock, and proves that the file and its folder are writable
             execute("BEGIN EXCLUSIVE")
-            execute(f"PRAGMA user_version = {version}")
+            execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             self._database.rollback()
 
     def _entries(self, clause: str) -> list[Entry]:

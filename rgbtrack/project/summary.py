@@ -8,6 +8,11 @@ from rgbtrack.project.spans import Spans
 from rgbtrack.project.track import STATES, Track
 from rgbtrack.tracking.results import State
 
+UNCHECKED = (
+    "These poses are from an earlier release, which could be wrong without saying so. "
+    "To check them, choose Track everything again in the window, or run `rgbtrack track PROJECT --again`."
+)
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -16,13 +21,16 @@ class Summary:
     name: str
     counts: dict[State, int]
     to_check: Spans
+    notes: tuple[str, ...] = ()
 
     @staticmethod
     def of(track: Track) -> "Summary":
         """Sum up a track."""
         counts = dict(zip(STATES, np.bincount(track.codes(), minlength=len(STATES)).tolist(), strict=True))
-        return Summary(track.thing.name, counts, Spans.from_flags(~track.where(State.TRACKING, State.ABSENT)))
+        notes = track.notes + (UNCHECKED,) * track.has_unchecked()
+        return Summary(track.thing.name, counts, Spans.from_flags(~track.where(State.TRACKING, State.ABSENT)), notes)
 
     def __str__(self) -> str:
         text = f"{self.name}: " + ", ".join(f"{count} {state}" for state, count in self.counts.items() if count)
-        return f"{text} (check frames {self.to_check})" if self.to_check else text
+        text += f" (check frames {self.to_check})" if self.to_check else ""
+        return f"{text}. {' '.join(self.notes)}" if self.notes else text

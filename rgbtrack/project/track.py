@@ -8,6 +8,7 @@ import numpy as np
 from rgbtrack.arrays import Floats, Integers, Mask, Pose
 from rgbtrack.project.document import Coverage, TrackedObject
 from rgbtrack.project.spans import Spans
+from rgbtrack.tracking.findings import SeedKind
 from rgbtrack.tracking.results import Result, State
 
 STATES = tuple(State)
@@ -23,7 +24,9 @@ class Track:
         self.runs: Integers = np.zeros(frame_count, int)
         """The run that supplies each frame; 0 for none."""
         self.stale: Mask = np.zeros(frame_count, bool)
-        self.unjoined: Mask = np.zeros(frame_count, bool)
+        self.unsettled: Mask = np.zeros(frame_count, bool)
+        self.unchecked: Mask = np.zeros(frame_count, bool)
+        self.notes = thing.coverage.notes
         self.signals: dict[str, Floats] = {}
         """For each check, (N, 2) values and thresholds; NaN where it was not made."""
         self.visible_shares: Floats = np.zeros(frame_count, np.float32)
@@ -45,7 +48,8 @@ class Track:
             runs[spans.flags(len(self))] = run
         changed, self.runs = runs != self.runs, runs
         self.stale = thing.coverage.stale.flags(len(self)) & (runs > 0)
-        self.unjoined = thing.coverage.unjoined.flags(len(self))
+        self.unsettled = thing.coverage.unsettled.flags(len(self))
+        self.unchecked, self.notes = thing.coverage.unchecked.flags(len(self)), thing.coverage.notes
         self._codes[changed], self._poses[changed], self._confidences[changed] = _PENDING, np.nan, 0
         for values in self.signals.values():
             values[changed] = np.nan
@@ -63,9 +67,10 @@ class Track:
                     self.signals[check.name] = np.full((len(self), 2), np.nan, np.float32)
                 self.signals[check.name][frame] = check.value, check.threshold
 
-    def put(self, run: int, result: Result) -> None:
+    def put(self, run: int, result: Result, settled: bool) -> None:
         """Take in a result that was just tracked."""
         self.runs[result.frame], self.stale[result.frame] = run, False
+        self.unsettled[result.frame], self.unchecked[result.frame] = not settled, False
         for values in self.signals.values():
             values[result.frame] = np.nan
         self.fill([result])
@@ -73,20 +78,45 @@ class Track:
     def coverage(self) -> Coverage:
         """What `put` has made of the object's coverage."""
         runs = {int(run): Spans.from_flags(self.runs == run) for run in np.unique(self.runs) if run}
-        return Coverage(runs=runs, stale=Spans.from_flags(self.stale), unjoined=Spans.from_flags(self.unjoined))
+        stale, unsettled, unchecked = map(Spans.from_flags, (self.stale, self.unsettled, self.unchecked))
+        return self.thing.coverage.but(
+            runs=runs, stale=stale, unsettled=unsettled, unchecked=unchecked, notes=self.notes
+        )
+
+    def is_settled(self, frame: int) -> bool:
+        """Whether a frame has a result that no run is going to change."""
+        return self._is_fresh(frame) and not self.unsettled[frame]
+
+    def is_provisional(self, frame: int) -> bool:
+        """Whether a frame's pose was followed, but the checks have not reached it."""
+        return bool(self.unsettled[frame] and self._codes[frame] == _RECOVERING and not self._confidences[frame])
+
+    def has_unchecked(self) -> bool:
+        """Whether any frame is `tracking` on the word of a release that had no verifier."""
+        return bool((self.unchecked & self.where(State.TRACKING) & ~self.thing.approved.flags(len(self))).any())
+
+    def open_frames(self) -> Mask:
+        """The frames that a run has to solve."""
+        flags = (self.where(State.PENDING) | self.unsettled) & ~self.where(State.ABSENT)
+        for frame, seed in self.thing.seeds.items():
+            flags[frame] = seed.kind is not SeedKind.CONFIRMED and not (self.is_settled(frame) or self.unchecked[frame])
+        return flags & ~self.thing.approved.flags(len(self))
 
     def state(self, frame: int) -> State:
-        """The state of one frame."""
+        """The state of one frame. A seed's is that of its own check until the frames around it are solved."""
         stored = State.PENDING if self.stale[frame] else STATES[self._codes[frame]]
         if seed := self.thing.seeds.get(frame):
-            return State.RECOVERING if seed.doubt and stored is not State.TRACKING else State.TRACKING
+            doubted = stored is not State.TRACKING if self._is_fresh(frame) else seed.doubt is not None
+            return State.RECOVERING if doubted else State.TRACKING
         return State.ABSENT if frame in self.thing.absent else stored
 
     def pose(self, frame: int) -> Pose | None:
         """`camera_from_object` on one frame, even a stale or unconfirmed one."""
+        stored = None if np.isnan(self._poses[frame, 0, 0]) else self._poses[frame].copy()
         if seed := self.thing.seeds.get(frame):
-            return seed.pose
-        return None if np.isnan(self._poses[frame, 0, 0]) or frame in self.thing.absent else self._poses[frame].copy()
+            replaced = seed.kind is SeedKind.MARKED and self._is_fresh(frame) and stored is not None
+            return stored if replaced else seed.pose
+        return None if frame in self.thing.absent else stored
 
     def nearest_pose(self, frame: int) -> Pose | None:
         """The pose of the seed or confirmed frame that is nearest in time, even a stale one."""
@@ -99,7 +129,7 @@ class Track:
     def confidence(self, frame: int) -> float:
         """The confidence on one frame."""
         seed = self.thing.seeds.get(frame)
-        return seed.confidence if seed else float(self._confidences[frame])
+        return seed.confidence if seed and not self._is_fresh(frame) else float(self._confidences[frame])
 
     def codes(self) -> Integers:
         """Each frame's state as a position in `STATES`."""
@@ -116,28 +146,29 @@ class Track:
     def poses(self) -> Floats:
         """(N, 4, 4) `camera_from_object`; NaN unless the frame is `tracking` or `recovering`."""
         poses = self._poses.copy()
-        for frame, seed in self.thing.seeds.items():
-            poses[frame] = seed.pose
+        for frame in self.thing.seeds:
+            poses[frame] = self.pose(frame)
         poses[self.codes() > _RECOVERING] = np.nan
         return poses
 
     def confidences(self) -> Floats:
         """Each frame's confidence; 0 where it is absent or pending."""
         confidences = np.where(self.codes() > _LOST, 0, self._confidences)
-        confidences[list(self.thing.seeds)] = [seed.confidence for seed in self.thing.seeds.values()]
+        confidences[list(self.thing.seeds)] = [self.confidence(frame) for frame in self.thing.seeds]
         return confidences
 
     def confirmed_in(self, frames: range) -> Spans:
         """The frames of a range that may be approved."""
         return Spans.from_flags(self.codes() == _TRACKING) & Spans.of(frames)
 
-    def doubtful(self, least_confidence: float) -> Spans:
-        """The frames that a person should look at: lost, unconfirmed, or held with little confidence."""
-        codes = self.codes()
-        weak = (codes == _TRACKING) & (self.confidences() < least_confidence)
-        return Spans.from_flags(weak | (codes == _RECOVERING) | (codes == _LOST)) - self.thing.approved
+    def doubtful(self) -> Spans:
+        """The frames that a person should look at."""
+        return Spans.from_flags(self.where(State.RECOVERING, State.LOST))
 
     def changes(self) -> Integers:
         """The frames whose state differs from the one before, where both were tracked."""
         codes = self.codes()
         return np.flatnonzero((codes[1:] != codes[:-1]) & (np.maximum(codes[1:], codes[:-1]) <= _LOST)) + 1
+
+    def _is_fresh(self, frame: int) -> bool:
+        return bool(self.runs[frame] and not self.stale[frame])

@@ -1,6 +1,7 @@
 """Everything that is computed once from a mesh and shared by all who track it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +10,7 @@ from rgbtrack.arrays import Floats, Pose
 from rgbtrack.geometry.crop import square_pinhole
 from rgbtrack.geometry.mesh import Mesh
 from rgbtrack.geometry.symmetry import Symmetry
-from rgbtrack.geometry.transforms import make_pose
+from rgbtrack.geometry.transforms import make_pose, rotation_facing, sphere_directions
 from rgbtrack.render.edges import EdgeTable
 from rgbtrack.render.raster import rasterise
 from rgbtrack.render.renderer import NumbaRenderer, Renderer
@@ -19,6 +20,8 @@ _SHAPE_FACES = 3000
 """Enough to keep an outline within a fraction of a crop's pixel."""
 _DENSE_FACES, _CELLS = 100_000, 200
 """A denser mesh is coarsened to this many steps a diameter, which is still finer than a crop."""
+_OTHER_COLOUR, _SAME_COLOURS = 50, 0.03
+"""Grey levels, and a share of the surface. The light that is baked into a scan stays below them."""
 
 
 class Model:
@@ -51,6 +54,18 @@ class Model:
         return detect_symmetry(self.shape)
 
     @cached_property
+    def like_poses(self) -> Symmetry:
+        """The detected symmetries that change the file's colours too little for a picture to tell."""
+        shape = self.symmetry
+        if not self.is_patterned or shape.is_trivial:
+            return shape
+        quarters = [] if shape.axis is None else shape.equivalents(np.eye(4), 4)[1:4]
+        is_round = bool(quarters) and all(self._recolouring(turn) < _SAME_COLOURS for turn in quarters)
+        turns = replace(shape, axis=None).equivalents(np.eye(4))
+        kept = shape.rotations[[self._recolouring(turn) < _SAME_COLOURS for turn in turns]]
+        return Symmetry(shape.pivot, kept, shape.axis if is_round else None, shape.spherical and is_round)
+
+    @cached_property
     def principal_axes(self) -> Floats:
         """(3, 3): one in each row."""
         return np.ascontiguousarray(np.linalg.eigh(np.cov(self.shape.sample_surface(4000)[0].T))[1].T)
@@ -58,3 +73,13 @@ class Model:
     def depth(self, pose: Pose, focal: float, size: int) -> Floats:
         """The z-buffer of the simplified shape in a square crop."""
         return rasterise(self.shape, pose, square_pinhole(focal, size))[0]
+
+    def _recolouring(self, turn: Pose) -> float:
+        """The share of the surface, seen from all around, that a symmetry of the shape gives a clearly other colour."""
+        views = [make_pose(rotation_facing(side), (0, 0, 3 * self.diameter)) for side in sphere_directions(6)]
+        before, after = (self.renderer.render(square_pinhole(140, 48), v) for v in (views, [v @ turn for v in views]))
+        changes = [
+            abs(a.colour.astype(int) - b.colour).max(axis=2)[a.silhouette & b.silhouette]
+            for a, b in zip(before, after, strict=True)
+        ]
+        return float(np.mean(np.concatenate(changes) > _OTHER_COLOUR))

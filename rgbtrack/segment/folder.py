@@ -10,18 +10,18 @@ from rgbtrack.settings import Settings
 class FolderMaskTracker:
     """See `MaskTracker`."""
 
+    every_frame, reliable = True, True
+
     def __init__(self, settings: Settings, folder: MaskFolder | None) -> None:
         if folder is None:
             raise InputError("The mask tracker 'folder' needs a folder of masks.")
         self._folder = folder
 
-    def learn(self, frame: Frame, visible: Region) -> None:
+    def learn(self, frame: Frame, mask: Region) -> None:
         """The files cannot learn."""
 
-    def follow(self, frame: Frame) -> Region | None:
+    resume = learn
+
+    def find(self, frame: Frame, expected: Region) -> Region | None:
         """The frame's file."""
         return self._folder.on(frame.index)
-
-    def propose(self, frame: Frame) -> list[Region]:
-        """Nothing beyond `follow`."""
-        return []

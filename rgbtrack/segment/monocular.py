@@ -3,7 +3,7 @@
 import cv2
 
 from rgbtrack.arrays import Floats, Image
-from rgbtrack.segment.networks import fetching, load_torch, load_weights, to_input
+from rgbtrack.segment.networks import fetching, from_hub, load_torch, load_weights, to_input
 
 _SHORTER_SIDE = {"zoedepth": 384}
 _USUAL_SIDE = 518
@@ -17,7 +17,7 @@ def estimate_depth(image: Image, name: str, device: str) -> Floats:
         if getattr(config, "depth_estimation_type", "") == "relative" or config.model_type == "dpt":
             raise ValueError("it gives relative depth, and scale needs metres.")
         # The processor class needs torchvision, but its settings are plain JSON.
-        processing = transformers.ImageProcessingMixin.get_image_processor_dict(name)[0]
+        processing = from_hub(transformers.ImageProcessingMixin.get_image_processor_dict, name)[0]
     height, width = image.shape[:2]
     multiple = processing.get("ensure_multiple_of") or 32
     scale = _SHORTER_SIDE.get(config.model_type, _USUAL_SIDE) / min(height, width)

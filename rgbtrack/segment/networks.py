@@ -60,12 +60,31 @@ def fetching(name: str, without: str) -> Iterator[Any]:
         ) from error
 
 
+def from_hub(loader: Any, name: str, **options: Any) -> Any:
+    """A loader's answer from the files on this machine, and only failing that from the network."""
+    try:
+        return loader(name, local_files_only=True, **options)
+    except OSError:
+        return loader(name, **options)
+
+
 def load_weights(model_class: Any, name: str, device: str, **options: Any) -> Any:
     """A model ready for inference. Only safetensors are read, so loading runs no code."""
-    model, report = model_class.from_pretrained(name, use_safetensors=True, output_loading_info=True, **options)
+    model, report = from_hub(
+        model_class.from_pretrained, name, use_safetensors=True, output_loading_info=True, **options
+    )
     if report["missing_keys"]:
         raise ValueError(f"it is not a {model_class.__name__}: {len(report['missing_keys'])} weights are missing.")
     return model.to(choose_device(device)).eval()
+
+
+def fastest_precision(device: str) -> Any:
+    """bfloat16 on a CPU that computes in it, where it is twice as fast. On others it is five times slower."""
+    torch = load_torch()
+    native = choose_device(device).type == "cpu" and (
+        torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+    )
+    return torch.bfloat16 if native else torch.float32
 
 
 def to_input(

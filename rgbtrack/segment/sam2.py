@@ -11,11 +11,21 @@ from rgbtrack.arrays import Floats
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region, Window
-from rgbtrack.segment.networks import choose_device, fetching, load_torch, load_weights, to_input
+from rgbtrack.segment.networks import (
+    choose_device,
+    fastest_precision,
+    fetching,
+    from_hub,
+    load_torch,
+    load_weights,
+    to_input,
+)
 from rgbtrack.settings import Settings
 
 _CPU_INPUT, _GPU_INPUT = 512, 1024
 """Pixels a side. The smaller is five times faster on a CPU, and its masks overlap the larger's by 94%."""
+_CPU_MEMORY_INPUT = 384
+"""The memory runs on many frames, and at this size takes half as long as at 512."""
 _SMALL_OBJECT = 0.15
 """Of the picture's longer side. A smaller object is looked at again in a closer crop."""
 _CLOSE_UP = 4.0
@@ -60,15 +70,17 @@ class Prompt:
 def load_sam2(name: str, device: str, video: bool = False) -> Any:
     """SAM2 from the hub or a folder, with an input size that suits the device."""
     with fetching(name, "A mask file works without it.") as transformers:
-        size = _CPU_INPUT if choose_device(device).type == "cpu" else _GPU_INPUT
+        size = _GPU_INPUT if choose_device(device).type != "cpu" else _CPU_MEMORY_INPUT if video else _CPU_INPUT
         model_class = transformers.Sam2VideoModel if video else transformers.Sam2Model
-        config = model_class.config_class.from_pretrained(name)
+        config = from_hub(model_class.config_class.from_pretrained, name)
         config.prompt_encoder_config.image_size = size
         config.vision_config.backbone_config.image_size = [size, size]
         config.vision_config.backbone_feature_sizes = [[size // step] * 2 for step in (4, 8, 16)]
         if video:
             config.image_size, config.memory_attention_rope_feat_sizes = size, [size // 16] * 2
-        return load_weights(model_class, name, device, config=config)
+        return load_weights(
+            model_class, name, device, config=config, dtype=fastest_precision(device) if video else None
+        )
 
 
 def region_from_logits(logits: Any, window: Window) -> Region | None:

@@ -1,5 +1,6 @@
 """The mask tracker that uses SAM2's memory, in bounded space."""
 
+from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
@@ -9,67 +10,103 @@ import numpy as np
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region, Window
 from rgbtrack.inputs.mask import MaskFolder
-from rgbtrack.segment.fast import FastMaskTracker
 from rgbtrack.segment.networks import load_torch, to_input
 from rgbtrack.segment.sam2 import load_sam2, region_from_logits
 from rgbtrack.settings import Settings
 
-_MEMORY = 16
-"""Frames. The model looks back no further."""
-_STRAYED = 0.4
-"""The overlap with a confirmed mask below which the memory is following something else, and is started again."""
+_MEMORY = 3
+"""Sightings, beside the seeds. Attending to the six that the model allows takes a third longer."""
+_CLOSE_UP = 16.0
+"""A window's side, in object sizes, which for most objects is the whole frame. On a tighter one SAM2 lacks context:
+it takes whatever is in the middle for the object."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Answer:
+    window: Window
+    mask: Region | None
+    memory: dict[str, Any]
 
 
 class Sam2MaskTracker:
-    """See `MaskTracker`. SAM2 often fails to find a lost object again, so colour adds its proposals."""
+    """See `MaskTracker`. Only frames that show the object enter the memory, so a long gap does not empty it."""
+
+    every_frame, reliable = True, True
 
     def __init__(self, settings: Settings, folder: MaskFolder | None = None) -> None:
         self._model = load_sam2(settings.sam2_model, settings.device, video=True)
-        self._size = (self._model.config.image_size,) * 2
-        self._colours = FastMaskTracker(settings)
-        self._state: Any = None
-        self._followed: Region | None = None
-        self._count = 0
+        self._size, device = (self._model.config.image_size,) * 2, self._model.device
+        self._state = import_module("transformers").Sam2VideoInferenceSession(
+            inference_device=device, inference_state_device=device, video_storage_device=device, dtype=self._model.dtype
+        )
+        outputs = self._state.output_dict_per_obj[self._state.obj_id_to_idx(1)]
+        self._seeds, self._recent = outputs["cond_frame_outputs"], outputs["non_cond_frame_outputs"]
+        self._count, self._side = 0, 0.0
 
     @property
     def remembered_frames(self) -> int:
         """How many frames' features are kept."""
-        return sum(map(len, self._state.output_dict_per_obj[0].values())) + len(self._state.processed_frames)
+        return len(self._seeds) + len(self._recent) + len(self._state.processed_frames)
 
-    def learn(self, frame: Frame, visible: Region) -> None:
-        """Start the memory from a confirmed mask, unless it already agrees."""
-        self._colours.learn(frame, visible)
-        if self._followed is not None and self._followed.overlap(visible) > _STRAYED:
-            return
-        device = self._model.device
-        self._state = import_module("transformers").Sam2VideoInferenceSession(
-            inference_device=device, inference_state_device=device, video_storage_device=device, dtype=self._model.dtype
-        )
-        mask = cv2.resize(visible.to_mask(*frame.image.shape[1::-1]).astype(np.float32), self._size) > 0.5
-        self._state.add_mask_inputs(self._state.obj_id_to_idx(1), 0, load_torch().from_numpy(mask)[None, None])
-        self._state.obj_with_new_inputs, self._count = [1], 0
-        self.follow(frame)
+    def learn(self, frame: Frame, mask: Region) -> None:
+        """A seed stays in the memory for good."""
+        self._side = _CLOSE_UP * _extent(mask)
+        self._remember(self._told(frame, mask), self._seeds)
 
-    def follow(self, frame: Frame) -> Region | None:
-        """SAM2's mask. Frames are counted in the order given, so time may run either way."""
-        if self._state is None:
-            return None
-        count, self._count = self._count, self._count + 1
+    def resume(self, frame: Frame, mask: Region) -> None:
+        """An earlier answer is remembered as any other is."""
+        self._recent.clear()
+        self._count = len(self._seeds)
+        self._remember(self._told(frame, mask), self._recent)
+
+    def find(self, frame: Frame, expected: Region) -> Region | None:
+        """Look around where it is expected and, failing that, at the whole frame."""
+        answer, whole = self._ask(frame, self._around(frame, expected)), Window(0, 0, *frame.image.shape[1::-1])
+        if answer.mask is None and answer.window != whole:
+            answer = self._ask(frame, whole)
+        if answer.mask:
+            self._remember(answer, self._recent)
+        return answer.mask
+
+    def _around(self, frame: Frame, mask: Region) -> Window:
+        size, side = np.array(frame.image.shape[1::-1]), max(_CLOSE_UP * _extent(mask), self._side, self._size[0])
+        sides = size if 1.5 * side > size.max() else np.minimum(round(side), size)
+        corner = np.clip(np.rint(mask.corners.mean(axis=0) - sides / 2).astype(int), 0, size - sides)
+        return Window(*corner.tolist(), *sides.tolist())
+
+    def _told(self, frame: Frame, mask: Region) -> _Answer:
+        window = self._around(frame, mask)
+        marked = cv2.resize(mask.on(window).astype(np.float32), self._size) > 0.5
+        self._state.add_mask_inputs(0, self._count, load_torch().from_numpy(marked)[None, None])
+        self._state.obj_with_new_inputs = [1]
+        memory = self._ask(frame, window).memory
+        self._state.remove_mask_inputs(0, self._count)
+        return _Answer(window, mask, memory)
+
+    def _ask(self, frame: Frame, window: Window) -> _Answer:
+        """One pass of the network, which leaves the memory as it was."""
+        state, count = self._state, self._count
         with load_torch().inference_mode():
-            output = self._model(
-                self._state, frame_idx=count, frame=to_input(frame.image, self._size, self._model.device)
-            )
-        del self._state.processed_frames[count]
-        self._state.frames_tracked_per_obj[0].pop(count - _MEMORY, None)
-        outputs = self._state.output_dict_per_obj[0]["non_cond_frame_outputs"]
-        outputs.get(count, {}).pop("high_res_masks", None)
-        outputs.pop(count - _MEMORY, None)
-        whole = Window(0, 0, *frame.image.shape[1::-1])
-        self._followed = (
-            region_from_logits(output.pred_masks[0, 0], whole) if output.object_score_logits.item() > 0 else None
-        )
-        return self._followed
+            pixels = to_input(window.cut(frame.image), self._size, self._model.device)
+            output = self._model(state, frame_idx=count, frame=pixels)
+        memory = self._seeds.pop(count, None) or self._recent.pop(count)
+        del state.processed_frames[count], memory["high_res_masks"]
+        state.frames_tracked_per_obj[0].clear()
+        state.cache.clear_all()
+        seen = output.object_score_logits.item() > 0
+        return _Answer(window, region_from_logits(output.pred_masks[0, 0], window) if seen else None, memory)
 
-    def propose(self, frame: Frame) -> list[Region]:
-        """SAM2's own mask, then patches of the object's colours."""
-        return [*filter(None, [self._followed]), *self._colours.propose(frame)]
+    def _remember(self, answer: _Answer, outputs: dict[int, Any]) -> None:
+        outputs[self._count] = answer.memory
+        self._recent.pop(self._count - _MEMORY, None)
+        self._count += 1
+
+
+class Sam2KeyFrameTracker(Sam2MaskTracker):
+    """The same, on key frames alone."""
+
+    every_frame = False
+
+
+def _extent(mask: Region) -> float:
+    return float(np.ptp(mask.corners, axis=0).max())

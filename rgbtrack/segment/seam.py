@@ -7,20 +7,28 @@ from rgbtrack.geometry.region import Region
 
 
 class MaskTracker(Protocol):
-    """Says where one object is from the pictures alone; it never sees the pose that is being judged.
+    """Says where one object is from the pictures alone. It learns from the person's seeds, and never from a pose.
 
     Registered under `rgbtrack.mask_trackers`, and called with the `Settings` and the object's `MaskFolder`, if it has
-    one, to make one for each stretch.
+    one. A new one is made for each direction from each seed.
     """
 
-    def learn(self, frame: Frame, visible: Region) -> None:
-        """Take in the object's pixels on a seed or a confirmed frame. This is called before anything else."""
+    every_frame: bool
+    """Whether `find` wants every frame, and not only the key frames."""
+    reliable: bool
+    """Whether its masks are as good as SAM2's. The verifier doubts more without that."""
+
+    def learn(self, frame: Frame, mask: Region) -> None:
+        """Take in the object's pixels on a seed. This is called before anything else, for the nearest seed last."""
         ...
 
-    def follow(self, frame: Frame) -> Region | None:
-        """The object on the next frame, or None if it is not there. Called once a frame."""
+    def resume(self, frame: Frame, mask: Region) -> None:
+        """Forget all but the seeds, and go on from a mask that `find` gave. A stopped run resumes from such a call."""
         ...
 
-    def propose(self, frame: Frame) -> list[Region]:
-        """Other places anywhere in that frame where a lost object may be, the likeliest first."""
+    def find(self, frame: Frame, expected: Region) -> Region | None:
+        """The object, or None if it is not seen. `expected` is the last mask, moved as the picture there has moved.
+
+        Frames come in order, forwards or backwards in time.
+        """
         ...

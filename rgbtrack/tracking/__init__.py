@@ -1,1 +1,1 @@
-"""Registration, the motion filter, the judge, recovery and the state machine."""
+"""Key frames, following, and the choice of one path through a clip; also the published method."""

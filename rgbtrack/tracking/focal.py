@@ -5,25 +5,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from rgbtrack.appearance.evidence import gather_evidence
 from rgbtrack.arrays import Floats, Pose
 from rgbtrack.engine.outline import outline_matches
 from rgbtrack.engine.solver import Matches, solve
 from rgbtrack.engine.surface import surface_matches
+from rgbtrack.engine.target import Target
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.pins import pose_for_camera
+from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.transforms import transform
-from rgbtrack.tracking.target import Target
+from rgbtrack.tracking.key_frame import KeyFrame
 
 FACTORS = np.geomspace(0.4, 2.5, 41)
 _OUTLIER = 1.5
 """Standard deviations."""
 
 
-def focal_factor(target: Target, views: Sequence[tuple[Frame, Pose]]) -> tuple[float, float]:
+def focal_factor(target: Target, views: Sequence[tuple[Frame, Pose, Region]]) -> tuple[float, float]:
     """The best of `FACTORS` on the target's focal length, and its relative spread when the views are resampled."""
-    costs = np.array([_costs(target, frame, pose) for frame, pose in views])
+    costs = np.array([_costs(target, *view) for view in views])
     draws = np.random.default_rng(0).multinomial(len(costs), np.full(len(costs), 1 / len(costs)), 200)
     spread = np.log(FACTORS[np.argmin(draws @ costs, axis=1)]).std()
     return float(FACTORS[np.argmin(costs.sum(axis=0))]), float(spread)
@@ -34,9 +35,9 @@ def with_focal(camera: Camera, factor: float) -> Camera:
     return replace(camera, fx=camera.fx * factor, fy=camera.fy * factor)
 
 
-def _costs(target: Target, frame: Frame, pose: Pose) -> Floats:
+def _costs(target: Target, frame: Frame, pose: Pose, visible: Region) -> Floats:
     """The robust residual of one frame's matches at each factor, with its pose solved again."""
-    matches, camera, model, costs = _matches(target, frame, pose), target.camera, target.model, []
+    matches, camera, model, costs = _matches(target, frame, pose, visible), target.camera, target.model, []
     for factor in FACTORS:
         moved = pose_for_camera(pose, camera, with_focal(camera, factor), model.shape.extreme_points[::4])
         for _ in range(2):
@@ -48,16 +49,16 @@ def _costs(target: Target, frame: Frame, pose: Pose) -> Floats:
     return np.array(costs)
 
 
-def _matches(target: Target, frame: Frame, pose: Pose) -> Matches:
+def _matches(target: Target, frame: Frame, pose: Pose, visible: Region) -> Matches:
     """In picture pixels from the principal point. Learned views are left out: they were made with the assumed lens."""
-    look, observation = target.look, target.observe(frame, pose)
-    observation = observation.without(gather_evidence(look, observation, pose).hidden)
+    key = KeyFrame(target, frame, visible, None)
+    appearance, observation = key.target.appearance, target.observe(frame, pose).without(key.evidence(pose).hidden)
     crop = observation.crop
     placed = crop.into(pose)
-    sketch = look.sketch(observation, 0, placed)
-    found = [outline_matches(sketch, observation, placed, look.foreground(observation)[0])]
-    if look.trusts_file:
-        found.append(surface_matches(sketch, observation, placed, look.file_view(placed), 1.0))
+    projection = appearance.projection(observation, 0, placed)
+    found = [outline_matches(projection, observation, placed, appearance.foreground(observation)[0])]
+    if file_view := appearance.file_view(placed):
+        found.append(surface_matches(projection, observation, placed, file_view, 1.0))
     matches = np.concatenate(found)
     matches[:, 3:5] = crop.picture_pixels(matches[:, 3:5]) - (target.camera.cx, target.camera.cy)
     matches[:, 5:8] *= (crop.focal / target.camera.fx) ** 2

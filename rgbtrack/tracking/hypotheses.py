@@ -1,118 +1,262 @@
-"""Rotations that could explain a mask, found by laying its border over every precomputed silhouette."""
+"""Grows the hypotheses of a stretch, from one key frame to the next.
+
+Each step reads only the findings so far and the pictures, so a run that resumes from stored findings goes the same way.
+"""
 
 import math
-from dataclasses import dataclass
-from functools import cache
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
 
-import cv2
 import numpy as np
 
-from rgbtrack.appearance.morphology import shrink
-from rgbtrack.arrays import Floats, Integers, Mask
-from rgbtrack.compiled import kernel
-from rgbtrack.geometry.transforms import rotation_from_vector
-from rgbtrack.render.views import CANVAS, SPREAD, STEPS_PER_CELL, Views, centroid_and_spread
+from rgbtrack.appearance.colours import ColourModel
+from rgbtrack.appearance.evidence import Evidence, gather_evidence
+from rgbtrack.appearance.key_view import KeyView
+from rgbtrack.arrays import Floats, Pose
+from rgbtrack.engine.target import Target
+from rgbtrack.geometry.frame import Frame
+from rgbtrack.geometry.transforms import view_direction
+from rgbtrack.propose.registration import MIN_MASK_PIXELS
+from rgbtrack.propose.search import is_new
+from rgbtrack.tracking.findings import Candidate, Finding, Sighting
+from rgbtrack.tracking.following import Follower
+from rgbtrack.tracking.frames import RecentFrames
+from rgbtrack.tracking.key_frame import KeyFrame, Proposals
+from rgbtrack.tracking.neighbours import Neighbour
+from rgbtrack.verify.measurements import against_picture, as_row
+from rgbtrack.verify.verifier import Verifier
 
-_ROLLS = 36
-_BORDER_POINTS = 64
-_SCALES = (1.03, 0.96, 0.89, 0.81, 0.73, 0.64, 0.55)
-"""The mask's spread over the whole silhouette's: smaller as more is hidden."""
-_INSIDE_CAP, _OUTSIDE_CAP = 1.6, 5.0
-"""Cells. A border point deep inside may be an occluder's edge; one outside has no excuse."""
-_COST_OF_HIDING = 0.9
-"""Cells of mean distance that hiding all of the object would be worth."""
-_DISTINCT = 1 + 2 * math.cos(math.radians(17))
-"""The trace of the rotation between two hypotheses that are just kept apart."""
-
-
-@dataclass(frozen=True, eq=False)
-class Hypothesis:
-    """A rotation, and where the whole object would lie in the crop if it were right."""
-
-    crop_from_model: Floats
-    """3×3."""
-    origin: Floats
-    """The pixel of the model's origin."""
-    area: float
-    """Pixels of the whole silhouette, hidden parts included."""
+_BEAM = 3
+"""The most hypotheses that are followed from one key frame."""
+_SERIOUS, _HOPELESS = 7.0, -6.0
+"""Log-odds: how far a rival may trail the leader, and below which nothing is followed."""
+_PLAIN = 4.0
+"""Log-odds at which a pose plainly explains the mask, so that the dearer sources are not asked."""
+_KEY_VIEW_REACHES = np.cos(np.radians([14, 30]))
+_KEYPOINT_VIEWS = 4
+_SAME_COLOURS = 0.6
 
 
-def propose_rotations(views: Views, mask: Mask, inside: Mask, count: int, thorough: bool = True) -> list[Hypothesis]:
-    """The best distinct hypotheses. Half are picked as if nothing were hidden, so that those are never crowded out."""
-    centroid, spread = centroid_and_spread(mask)
-    contours = cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
-    border = np.concatenate([np.empty((0, 1, 2), int), *contours])[:, 0]
-    border = border[shrink(inside, 2)[border[:, 1], border[:, 0]]]
-    if len(border) < 8:
-        return []
-    border = (border[np.linspace(0, len(border) - 1, _BORDER_POINTS).astype(int)] - centroid) * SPREAD / spread
-    area = np.count_nonzero(mask) * (SPREAD / spread) ** 2
+class Hypotheses:
+    """The one owner of a stretch's findings while they grow."""
 
-    chosen: list[Hypothesis] = []
-    for scales, total in ((_SCALES[:2], count // 2), (_SCALES[2 : None if thorough else 4], count)):
-        placements = _placements(scales)
-        costs, best = _compare(views.distances, views.areas, border, area, placements)
-        rotations = np.array([hypothesis.crop_from_model.ravel() for hypothesis in chosen]).reshape(-1, 9)
-        for index in np.argsort(costs, axis=None)[: 40 * count]:
-            roll, view = divmod(int(index), len(views.areas))
-            unroll = rotation_from_vector(np.array([0, 0, -2 * math.pi * roll / _ROLLS]))
-            rotation = unroll @ views.rotations[view]
-            scale, *shift = placements[best[roll, view]]
-            pixels_per_cell = spread / SPREAD / scale
-            whole = views.areas[view] * pixels_per_cell**2
-            twins = np.flatnonzero(rotations @ rotation.ravel() > _DISTINCT)
-            if any(abs(chosen[twin].area / whole - 1) < 0.25 for twin in twins):
-                continue
-            origin = centroid + unroll[:2, :2] @ (views.origins[view] - shift) * pixels_per_cell
-            chosen.append(Hypothesis(rotation, origin, whole))
-            rotations = np.vstack([rotations, rotation.ravel()])
-            if len(chosen) >= total:
-                break
-    return chosen
+    def __init__(
+        self,
+        target: Target,
+        frames: RecentFrames,
+        verifier: Verifier,
+        network: Any | None,
+        seeds: Mapping[int, KeyFrame],
+        confirmed: Container[int],
+        neighbours: Callable[[int], Sequence[Neighbour]],
+        findings: dict[int, Finding],
+    ) -> None:
+        """`seeds` say what the object looks like. `findings` are those that an earlier run stored."""
+        self._target, self._frames, self._verifier, self._network = target, frames, verifier, network
+        self._neighbours, self.findings = neighbours, findings
+        self.changed: set[int] = set()
+        """The frames whose findings are new since the owner last emptied this."""
+        self._seeds, self._confirmed = seeds, confirmed
+        self._key_frame, self._key_view = lru_cache(6)(self._make_key_frame), lru_cache(48)(self._make_key_view)
+        self._on_keys: dict[tuple[int, int], dict[int, Candidate]] = defaultdict(dict)
+        for finding in findings.values():
+            self._put(finding)
+        self.changed.clear()
 
+    def plant(self, finding: Finding) -> None:
+        """Start from an anchor, whose own pose is the first candidate."""
+        self._put(finding)
+        for _ in self._join(finding.sighting.frame, -1):
+            pass
 
-@cache
-def _placements(scales: tuple[float, ...]) -> Floats:
-    """Rows of scale and shift. The more is hidden, the further the mask's centroid may be from the silhouette's."""
-    rows = []
-    for scale in scales:
-        reach = 2.2 + 27 * max(1 - scale, 0)
-        steps = np.arange(-12, 13) * (1.5 if scale > 0.85 else 2.0)
-        rows += [(scale, x, y) for x in steps for y in steps if math.hypot(x, y) <= reach]
-    return np.array(rows)
+    def extend(self, start: int, segment: Sequence[Sighting]) -> Iterator[int]:
+        """Go on from the key frame `start` through the witness's next sightings. Yields each frame as it is reached."""
+        for sighting in segment:
+            self._put(Finding(sighting))
+        end, direction = segment[-1].frame, segment[-1].direction
+        yield from self._follow(start, direction, self._serious(start))
+        followed = len(self.findings[end].candidates)
+        if key := self._key_frame(end):
+            self._find_rivals(key, self._last_believed(start, direction))
+            yield end
+        yield from self._pursue(end, -direction, followed)
+        yield from self._join(end if segment[-1].is_key else start, direction)
 
+    def _join(self, frame: int, direction: int) -> Iterator[int]:
+        """Where what grew from two anchors meets, the hypotheses of each go on into the other's frames."""
+        if (beyond := self._next_key(frame, direction)) is not None:
+            yield from self._pursue(beyond, -direction)
+            yield from self._pursue(frame, direction)
 
-@kernel
-def _compare(
-    distances: Integers, areas: Floats, border: Floats, area: float, placements: Floats
-) -> tuple[Floats, Integers]:
-    """For each roll and view, the least cost over all placements, and that placement."""
-    count = len(areas)
-    costs, best = np.full((_ROLLS, count), np.inf, np.float32), np.zeros((_ROLLS, count), np.int32)
-    capped, hiding = np.empty(distances.shape, np.uint8), np.empty(count, np.float32)
-    totals = np.empty(count, np.uint16)
-    scale = 0.0
-    for placement in range(len(placements)):
-        if placements[placement, 0] != scale:
-            scale = placements[placement, 0]
-            inner, outer = int(_INSIDE_CAP * STEPS_PER_CELL * scale), int(_OUTSIDE_CAP * STEPS_PER_CELL * scale)
-            for cell in range(len(distances)):
-                for view in range(count):
-                    capped[cell, view] = max(min(-distances[cell, view], inner), min(distances[cell, view], outer))
-            for view in range(count):
-                hiding[view] = _COST_OF_HIDING * abs(1 - area * scale**2 / areas[view])
-        per_step = np.float32(1 / (STEPS_PER_CELL * scale * len(border)))
-        for roll in range(_ROLLS):
-            cosine, sine = scale * math.cos(2 * math.pi * roll / _ROLLS), scale * math.sin(2 * math.pi * roll / _ROLLS)
-            totals[:] = 0
-            for point in border:
-                x = int(cosine * point[0] - sine * point[1] + placements[placement, 1] + CANVAS / 2)
-                y = int(sine * point[0] + cosine * point[1] + placements[placement, 2] + CANVAS / 2)
-                row = capped[min(max(y, 0), CANVAS - 1) * CANVAS + min(max(x, 0), CANVAS - 1)]
-                for view in range(count):
-                    totals[view] += row[view]
-            for view in range(count):
-                cost = totals[view] * per_step + hiding[view]
-                if cost < costs[roll, view]:
-                    costs[roll, view], best[roll, view] = cost, placement
-    return costs, best
+    def _find_rivals(self, key: KeyFrame, last: Candidate | None) -> None:
+        frame = key.frame.index
+        if self._best_odds(frame) < _PLAIN:
+            self._propose(key, key.registered(), last)
+        if self._best_odds(frame) < _PLAIN and last:
+            self._propose(key, key.recovered(last.pose, self._spread_views(last)), last)
+        if self._best_odds(frame) > _HOPELESS:
+            self._propose(key, key.turned(self._leader(frame).pose), last)
+
+    def _propose(self, key: KeyFrame, proposals: Proposals, last: Candidate | None = None) -> None:
+        best = key.best_new(proposals, self.findings[key.frame.index].poses)
+        if last and best and not self._target.like_poses.is_trivial:
+            views = [] if self._is_followed(last, key.frame.index) else self._spread_views(last)
+            best = [(source, key.settled(pose, last.pose, views)) for source, pose in best]
+        self._put(key.with_proposals(self.findings[key.frame.index], best))
+
+    def _pursue(self, frame: int | None, direction: int, known: int = 0) -> Iterator[int]:
+        """Follow a key frame's serious candidates after the first `known`, until they fail or meet others."""
+        while frame is not None and frame + direction in self.findings:
+            new = self.findings[frame].candidates[known:]
+            if not (pursued := [entry for entry in self._serious(frame) if entry[0] in new]):
+                return
+            start, frame = frame, self._next_key(frame, direction)
+            known = 0 if frame is None else len(self.findings[frame].candidates)
+            yield from self._follow(start, direction, pursued)
+
+    def _follow(self, start: int, direction: int, entries: Sequence[tuple[Candidate, float]]) -> Iterator[int]:
+        """From one key frame to the next."""
+        end, target = self._next_key(start, direction), self._target
+        colours = self._colours(start, end)
+        followers = [(*entry, self._follower(start, direction, entry[0], colours)) for entry in entries]
+        for index in range(start + direction, start if end is None else end + direction, direction):
+            ruled_out = self.findings[index].sighting.ruled_out or index in self._confirmed
+            if followers and not ruled_out and (frame := self._frames.get(index, direction)):
+                alive, arrived, known = [], [], self.findings[index].poses
+                for candidate, standing, follower in followers:
+                    evidence = follower.step(frame, self._neighbours(index))
+                    if evidence and is_new(target, evidence.camera_from_model, known):
+                        known.append(evidence.camera_from_model)
+                        alive.append((candidate, standing, follower))
+                        arrived.append(evidence)
+                self._arrive(index, alive, arrived)
+                followers = alive
+            yield index
+
+    def _arrive(
+        self, frame: int, followers: Sequence[tuple[Candidate, float, Follower]], arrived: Sequence[Evidence]
+    ) -> None:
+        poses = [evidence.camera_from_model for evidence in arrived]
+        if key := self._key_frame(frame) if self.findings[frame].sighting.is_key else None:
+            measured = key.measure(poses)
+        else:
+            measured = [
+                (as_row(against_picture(follower.target, evidence)), evidence.visible_region)
+                for (_, _, follower), evidence in zip(followers, arrived, strict=True)
+            ]
+        for (origin, standing, _), pose, (row, visible) in zip(followers, poses, measured, strict=True):
+            packed = visible.pack() if visible else None
+            candidate = Candidate(origin.hypothesis, origin.source, pose, row, packed, standing)
+            self._put(self.findings[frame].with_candidate(self._target, candidate))
+
+    def _put(self, finding: Finding) -> None:
+        frame = finding.sighting.frame
+        self.findings[frame] = finding
+        self.changed.add(frame)
+        for candidate in finding.candidates if finding.sighting.packed_mask else ():
+            self._on_keys[candidate.hypothesis][frame] = candidate
+
+    def _standings(self, frame: int) -> Floats:
+        """Each candidate's log-odds, averaged with those that its hypothesis had before."""
+        finding = self.findings[frame]
+        odds = self._verifier.log_odds(finding.inputs)
+        return (
+            odds
+            + [own - 2 if c.inherited is None else c.inherited for c, own in zip(finding.candidates, odds, strict=True)]
+        ) / 2
+
+    def _serious(self, frame: int) -> list[tuple[Candidate, float]]:
+        """Those that are worth following, with their standings. What the person gave always is."""
+        standings, finding = self._standings(frame), self.findings[frame]
+        least = max(standings.max(initial=-math.inf) - _SERIOUS, _HOPELESS)
+        best = [n for n in np.argsort(-standings, kind="stable")[:_BEAM].tolist() if standings[n] > least]
+        given = [0] if finding.sighting.direction == 0 and finding.candidates else []
+        return [(finding.candidates[n], float(standings[n])) for n in dict.fromkeys(best + given)]
+
+    def _leader(self, frame: int) -> Candidate:
+        return self.findings[frame].candidates[int(np.argmax(self._standings(frame)))]
+
+    def _best_odds(self, frame: int) -> float:
+        return float(self._verifier.log_odds(self.findings[frame].inputs).max(initial=-math.inf))
+
+    def _last_believed(self, frame: int | None, direction: int) -> Candidate | None:
+        """The leader of the latest key frame on which one was likely, or else the anchor's."""
+        while frame is not None:
+            finding = self.findings[frame]
+            if finding.sighting.packed_mask and finding.candidates:
+                if finding.sighting.direction == 0 or self._standings(frame).max() > 0:
+                    return self._leader(frame)
+            frame = self._next_key(frame, -direction)
+        return None
+
+    def _is_followed(self, candidate: Candidate, frame: int) -> bool:
+        return frame in self._on_keys[candidate.hypothesis]
+
+    def _next_key(self, frame: int, direction: int) -> int | None:
+        while (frame := frame + direction) in self.findings:
+            if self.findings[frame].sighting.is_key:
+                return frame
+        return None
+
+    def _colours(self, start: int, end: int | None) -> ColourModel:
+        """Those of the masks at both ends. The far one may be of something else, so it must look like the near one."""
+        seeds = [seed.colours for seed in self._seeds.values()]
+        ends = [key.colours for frame in (start, end) if frame is not None and (key := self._key_frame(frame))]
+        known = [*ends[:-1], *seeds]
+        if len(ends) > 1 and max(ends[-1].likeness(sample) for sample in known) < _SAME_COLOURS:
+            ends = ends[:1]
+        return ColourModel(ends, seeds)
+
+    def _follower(self, start: int, direction: int, candidate: Candidate, colours: ColourModel) -> Follower:
+        """With the earliest views that its hypothesis had of this side, which have drifted least."""
+        side, views = view_direction(candidate.pose), []
+        history = self._history(candidate)
+        for reach in _KEY_VIEW_REACHES:
+            views += [entry for entry in history if view_direction(entry[1].pose) @ side > reach][:1]
+        target = self._target.knowing(colours, [self._key_view(*entry) for entry in dict.fromkeys(views)])
+        earlier: list[tuple[float, Pose]] = []
+        for finding in filter(None, (self.findings.get(start - n * direction) for n in (3, 2, 1))):
+            own = (other.pose for other in finding.candidates if other.hypothesis == candidate.hypothesis)
+            earlier += [(finding.sighting.time, pose) for pose in own]
+        if key := self._key_frame(start):
+            return Follower(target, key.evidence(candidate.pose), earlier)
+        observation = target.observe(self._frame(start), candidate.pose)
+        return Follower(target, gather_evidence(target.appearance, observation, candidate.pose), earlier)
+
+    def _history(self, candidate: Candidate) -> list[tuple[int, Candidate]]:
+        """Its hypothesis on key frames, outwards from where it was proposed."""
+        born = candidate.hypothesis[0]
+        return sorted(self._on_keys[candidate.hypothesis].items(), key=lambda entry: (abs(entry[0] - born), entry[0]))
+
+    def _spread_views(self, candidate: Candidate) -> list[KeyView]:
+        """A few of its hypothesis's key views, from as many sides as may be."""
+        history, chosen = self._history(candidate), [0]
+        sides = np.array([view_direction(entry.pose) for _, entry in history])
+        while (
+            len(chosen) < _KEYPOINT_VIEWS
+            and (nearness := (sides @ sides[chosen].T).max(axis=1)).min() < _KEY_VIEW_REACHES[0]
+        ):
+            chosen.append(int(np.argmin(nearness)))
+        return [self._key_view(*history[n]) for n in chosen]
+
+    def _make_key_view(self, frame: int, candidate: Candidate) -> KeyView:
+        mask, target = self.findings[frame].sighting.mask, self._target
+        assert mask
+        observation = target.observe(self._frame(frame), candidate.pose).with_mask(mask)
+        return gather_evidence(target.appearance, observation, candidate.pose).as_key_view
+
+    def _make_key_frame(self, frame: int) -> KeyFrame | None:
+        sighting = self.findings[frame].sighting
+        if frame in self._seeds:
+            return self._seeds[frame]
+        if (mask := sighting.mask) is None or mask.area < MIN_MASK_PIXELS:
+            return None
+        seeds = list(self._seeds.values())
+        return KeyFrame(self._target, self._frame(frame), mask, self._network, seeds, self._neighbours(frame))
+
+    def _frame(self, index: int) -> Frame:
+        frame = self._frames.get(index)
+        assert frame, "it was decoded before"
+        return frame

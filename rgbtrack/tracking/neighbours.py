@@ -17,7 +17,7 @@ _SAME_PLACE = 0.15
 
 @dataclass(frozen=True, eq=False)
 class Neighbour:
-    """Another object with a confirmed pose on this frame."""
+    """Another object with a `tracking` pose on this frame."""
 
     model: Model
     camera_from_model: Pose

@@ -1,11 +1,10 @@
 """What tracking says about a frame."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 
 from rgbtrack.arrays import Pose
 from rgbtrack.geometry.region import Region
-from rgbtrack.settings import Settings
 
 
 class State(StrEnum):
@@ -20,19 +19,20 @@ class State(StrEnum):
 
 @dataclass(frozen=True)
 class Check:
-    """A measured value against its threshold."""
+    """A measured value against its threshold, or against what it usually is for a right pose."""
 
     name: str
     value: float
     threshold: float
+    against: str = "threshold"
 
     def __str__(self) -> str:
-        return f"{self.name} {self.value:.2f} (threshold {self.threshold:.2f})"
+        return f"{self.name} {self.value:.2f} ({self.against} {self.threshold:.2f})"
 
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
-    """A `camera_from_object` that was tried, where it came from, and the judge's confidence in it."""
+    """A `camera_from_object` among a frame's rivals, where it came from, and the share of all paths that agree with it."""
 
     source: str
     pose: Pose
@@ -41,13 +41,17 @@ class Attempt:
 
 @dataclass(frozen=True, eq=False)
 class Event:
-    """A change of state, in the order of tracking."""
+    """A change of state between a frame and the one before."""
 
     previous: State
     check: Check
     attempts: tuple[Attempt, ...] = ()
     packed_observed: bytes | None = None
-    """The mask tracker's region, packed."""
+    """The witness's mask, packed."""
+    frame: int | None = None
+    """Where the check and the attempts were made, if not on the result's own frame."""
+    observed_frame: int | None = None
+    """The same for the witness's mask."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,20 +61,20 @@ class Result:
     frame: int
     state: State
     confidence: float = 0.0
+    """The probability that the pose is right: within 0.2 diameters of the truth, or of a like pose."""
     pose: Pose | None = None
     """`camera_from_object`; None unless the state is `TRACKING` or `RECOVERING`."""
     visible_share: float = 0.0
     packed_mask: bytes | None = None
     checks: tuple[Check, ...] = ()
     event: Event | None = None
-    fit: float = 0.0
-    """The judge's `fit`, by which a run chooses between two of its own results. It is not stored."""
-
-    def doubted(self, settings: Settings) -> "Result":
-        """The same pose as a mere candidate."""
-        return replace(self, state=State.RECOVERING, confidence=min(self.confidence, settings.keep_confidence))
 
     @property
     def visible_mask(self) -> Region | None:
         """The object's pixels that nothing hides."""
         return Region.unpack(self.packed_mask) if self.packed_mask else None
+
+
+def provisional(frame: int, pose: Pose) -> Result:
+    """A `camera_from_object` that the checks have not reached."""
+    return Result(frame, State.RECOVERING, 0.0, pose)

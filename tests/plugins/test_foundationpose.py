@@ -18,7 +18,7 @@ from rgbtrack.geometry.mesh import Mesh
 from rgbtrack.geometry.transforms import rotation_from_vector
 from rgbtrack.render.model import Model
 from rgbtrack.settings import Settings
-from rgbtrack.tracking.target import Target
+from rgbtrack.engine.target import Target
 from tests.scenes import CAMERA, CARTON, Footage, drift, gap, pose, read_csv
 
 # A square whose diameter is 0.2 m, at 0.6 m: the refiner's crop is 240 pixels wide, and the scorer's 220.

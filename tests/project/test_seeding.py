@@ -6,7 +6,7 @@ from rgbtrack.geometry.region import Region
 from rgbtrack.inputs.clip import read_frame
 from rgbtrack.project.project import Project
 from rgbtrack.project.seeding import seed_from_masks, snap
-from rgbtrack.tracking.registration import Candidate, Registration
+from rgbtrack.propose.registration import Candidate, Registration
 from rgbtrack.tracking.results import Check, State
 from tests.scenes import CAMERA, Footage, gap, pose
 

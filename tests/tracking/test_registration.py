@@ -10,8 +10,8 @@ from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
 from rgbtrack.render.model import Model
 from rgbtrack.settings import PRESETS, Settings
-from rgbtrack.tracking.registration import register
-from rgbtrack.tracking.target import Target
+from rgbtrack.propose.registration import register
+from rgbtrack.engine.target import Target
 from tests.scenes import CAMERA, CARTON, box, gap, plain, pose
 
 MODEL = Model(CARTON)

@@ -2,7 +2,7 @@ import numpy as np
 
 from rgbtrack.geometry.transforms import make_pose, rotation_from_vector
 from rgbtrack.settings import Settings
-from rgbtrack.tracking.motion_filter import MotionFilter
+from rgbtrack.tracking.motion import MotionFilter
 from rgbtrack.tracking.smoothing import smooth_poses
 from tests.scenes import drift, gap, pose
 

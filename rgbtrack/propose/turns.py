@@ -1,8 +1,4 @@
-"""The second pose that a flat face allows.
-
-A face tilted one way looks almost the same as one tilted the other way. As it turns through square-on, a tracker
-can take the wrong branch, and its outline then settles on the face's own border.
-"""
+"""Poses with much the same outline as a given one: its half turns, and the mirror tilt of a flat face."""
 
 import math
 
@@ -11,6 +7,7 @@ import numpy as np
 from rgbtrack.appearance.evidence import Evidence
 from rgbtrack.appearance.morphology import shrink
 from rgbtrack.arrays import Pose
+from rgbtrack.engine.target import Target
 from rgbtrack.geometry.transforms import make_pose, rotation_from_vector, unit
 
 _SAME_FACE = math.cos(math.radians(15))
@@ -18,8 +15,17 @@ _LEAST_FLAT_SHARE = 0.45
 _LEAST_TILT = math.radians(2)
 
 
-def twin_pose(evidence: Evidence) -> Pose | None:
-    """`camera_from_model` with the largest visible face tilted the other way, if one face dominates."""
+def half_turns(target: Target, pose: Pose) -> list[Pose]:
+    """The pose turned over about each principal axis, and by each symmetry that only the file's colours break."""
+    turned = [pose @ make_pose(rotation_from_vector(axis * np.pi)) for axis in target.model.principal_axes]
+    return turned if target.like_poses is target.symmetry else turned + target.symmetry.equivalents(pose, 8)[1:]
+
+
+def mirror_tilt(evidence: Evidence) -> Pose | None:
+    """`camera_from_model` with the largest visible face tilted the other way, if one face dominates.
+
+    The two look almost the same, so a follower can take the wrong branch as the face turns through square-on.
+    """
     crop, depth = evidence.observation.crop, evidence.depth
     y, x = np.nonzero(shrink(evidence.visible, 2)[2:-2:6, 2:-2:6])
     if len(x) < 20:

@@ -3,9 +3,6 @@
 import math
 from functools import cached_property
 
-import cv2
-import numpy as np
-
 from rgbtrack.appearance.key_view import KeyView
 from rgbtrack.appearance.observation import Observation
 from rgbtrack.appearance.patches import Templates, cut_templates
@@ -19,12 +16,12 @@ _EDGE_SPACING = (3.0, 2.0, 1.5)
 """Pixels of each level."""
 _PATCHES = (64, 48, 30)
 _REUSE = (0.05, 0.07, 0.1)
-"""Radians of turn, and shares of size, within which a sketch serves at each level. An outline moves with the square
+"""Radians of turn, and shares of size, within which a projection serves at each level. An outline moves with the square
 of such a turn, and a patch's corner by a third of a pixel."""
 _KEPT_VIEWS = 4
 
 
-class Sketch:
+class Projection:
     """One pose at one pyramid level."""
 
     def __init__(self, model: Model, observation: Observation, level: int, crop_from_model: Pose) -> None:
@@ -36,23 +33,13 @@ class Sketch:
         """Whether the model looks nearly the same at another pose, in another crop."""
         return _change(self.pose, self.focal, crop_from_model, focal) < _REUSE[self.level]
 
-    def depth_at(self, crop_from_model: Pose, focal: float) -> Floats:
-        """The z-buffer, slid by whole pixels to where another pose that it serves has its centre."""
-        (x, y, z), (x0, y0, z0), size = crop_from_model[:3, 3].tolist(), self.pose[:3, 3].tolist(), len(self.depth)
-        right, down = round(focal * x / z - self.focal * x0 / z0), round(focal * y / z - self.focal * y0 / z0)
-        if right == down == 0:
-            return self.depth
-        return cv2.warpAffine(
-            self.depth, np.array([[1.0, 0, right], [0, 1, down]]), (size, size), flags=cv2.INTER_NEAREST
-        )
-
     @cached_property
     def edges(self) -> EdgePoints:
         """Samples of the outline and the inner edges."""
         return self.model.edges.sample(self.pose, self.focal, self.depth, _EDGE_SPACING[self.level])
 
     def redrawn(self, view: KeyView) -> tuple[Floats, Mask, Templates]:
-        """A view's colours at this sketch's own pose, where they are known, and their patches."""
+        """A view's colours at this projection's own pose, where they are known, and their patches."""
         if view not in self._views:
             if len(self._views) == _KEPT_VIEWS:
                 del self._views[next(iter(self._views))]

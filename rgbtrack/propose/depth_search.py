@@ -9,9 +9,9 @@ from rgbtrack.arrays import Pose
 from rgbtrack.geometry.crop import Crop
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
-from rgbtrack.geometry.transforms import make_pose
+from rgbtrack.geometry.transforms import make_pose, unit
+from rgbtrack.propose.silhouettes import SilhouetteMatch
 from rgbtrack.render.model import Model
-from rgbtrack.tracking.hypotheses import Hypothesis
 
 _PRECISION = 0.04
 """Of the distance. Refinement takes over from there."""
@@ -37,26 +37,38 @@ def masked_depth(frame: Frame, mask: Region) -> float | None:
 
 
 def search_depth(
-    model: Model, crop: Crop, hypothesis: Hypothesis, low: float, high: float, first: float | None = None
+    model: Model, crop: Crop, match: SilhouetteMatch, low: float, high: float, first: float | None = None
 ) -> tuple[Pose, tuple[SearchStep, ...]]:
-    """`camera_from_model` of a hypothesis at the z in [low, high] that gives it its area, and the steps taken.
+    """`camera_from_model` of a match at the z in [low, high] that gives it its area, and the steps taken.
 
     `first` is the z to try first, such as a measured one.
     """
-    ray = crop.pinhole.rays(hypothesis.origin[None])[0]
+    ray = crop.pinhole.rays(match.origin[None])[0]
     ray /= max(ray @ crop.crop_from_camera[:3, 2], 0.05)  # now one step along it is one metre of the camera's z
     steps: list[SearchStep] = []
     while True:
         # Size goes by ratios, so the interval is halved in ratio.
         z = first if first and not steps and low < first < high else math.sqrt(low * high)
-        pose = make_pose(hypothesis.crop_from_model, ray * z)
+        pose = make_pose(match.crop_from_model, ray * z)
         if high - low < _PRECISION * low:
             return crop.out_of(pose), tuple(steps)
-        # Drawn on the axis and at a size that fills the buffer, so the area is exact even far outside the crop.
         distance = math.hypot(*pose[:3, 3])
-        focal = 0.6 * _SIZE * distance / model.diameter
-        depth = model.depth(make_pose(hypothesis.crop_from_model, (0, 0, distance)), focal, _SIZE)
-        ratio = np.count_nonzero(depth) * (crop.focal / focal) ** 2 / hypothesis.area
+        ratio = _area_ratio(model, crop, match, distance)
         too_near = ratio > 1 or distance < model.diameter / 2
-        steps.append(SearchStep(low, high, z, float(ratio)))
+        steps.append(SearchStep(low, high, z, ratio))
         low, high = (z, high) if too_near else (low, z)
+
+
+def place(model: Model, crop: Crop, match: SilhouetteMatch) -> Pose:
+    """The same without an interval, in one step: area falls with the square of distance."""
+    guess = crop.focal * model.diameter / math.sqrt(3 * match.area)
+    distance = guess * math.sqrt(_area_ratio(model, crop, match, guess))
+    ray = unit(crop.pinhole.rays(match.origin[None])[0])
+    return crop.out_of(make_pose(match.crop_from_model, ray * max(distance, model.diameter)))
+
+
+def _area_ratio(model: Model, crop: Crop, match: SilhouetteMatch, distance: float) -> float:
+    """Drawn on the axis and at a size that fills the buffer, so the area is exact even far outside the crop."""
+    focal = 0.6 * _SIZE * distance / model.diameter
+    depth = model.depth(make_pose(match.crop_from_model, (0, 0, distance)), focal, _SIZE)
+    return float(np.count_nonzero(depth) * (crop.focal / focal) ** 2 / match.area)

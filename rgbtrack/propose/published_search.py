@@ -7,11 +7,11 @@ import numpy as np
 from rgbtrack.appearance.observation import Observation
 from rgbtrack.arrays import Floats
 from rgbtrack.engine.seam import Effort
+from rgbtrack.engine.target import Target
 from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.transforms import make_pose, rotation_facing, rotation_from_vector
-from rgbtrack.tracking.depth_search import SearchStep, masked_depth
-from rgbtrack.tracking.search import Scored, refine_and_rank
-from rgbtrack.tracking.target import Target
+from rgbtrack.propose.depth_search import SearchStep, masked_depth
+from rgbtrack.propose.search import Scored, refine_and_rank
 
 _PRECISION = 0.01
 """Metres."""

@@ -1,4 +1,4 @@
-"""An error-state Kalman filter on SE(3), with real timestamps."""
+"""How objects move: an error-state Kalman filter on SE(3) to predict with, and the prior that selection weighs."""
 
 import math
 
@@ -6,7 +6,8 @@ import numpy as np
 
 from rgbtrack.arrays import Floats, Pose
 from rgbtrack.compiled import kernel
-from rgbtrack.geometry.transforms import rotation_from_vector, vector_from_rotation
+from rgbtrack.engine.target import Target
+from rgbtrack.geometry.transforms import rotation_from_vector, unit, vector_from_rotation
 from rgbtrack.settings import Settings
 
 _COAST = 0.4
@@ -15,6 +16,9 @@ _MEASUREMENT_NOISE = np.diag(np.square([0.01, 0.01, 0.05, 0.015, 0.015, 0.015]))
 """Diameters, then radians. One camera tells distance far worse than direction."""
 _UNKNOWN_SPEED = 5.0
 """Diameters or radians a second."""
+_USUAL_TURN, _USUAL_SHIFT, _USUAL_ZOOM = 0.14, 0.25, 0.04
+"""Radians, diameters and a share of the distance by which two poses differ from one frame to the next, noise included."""
+_FREEDOM = 2.0
 
 
 class MotionFilter:
@@ -43,7 +47,7 @@ class MotionFilter:
         return self.pose
 
     def update(self, measured: Pose) -> None:
-        """Correct the prediction with a confirmed pose."""
+        """Correct the prediction with a followed pose."""
         shift = (measured[:3, 3] - self.pose[:3, 3]) / self._diameter
         self._error.update(np.concatenate([shift, vector_from_rotation(measured[:3, :3] @ self.pose[:3, :3].T)]))
         self.pose, reset = _inject(self.pose, self._velocity, self._error.x.ravel(), self._diameter)
@@ -85,3 +89,15 @@ def _moved(pose: Pose, step: Floats, diameter: float, share: float) -> tuple[Pos
             moved[i, j] = turn[i, 0] * pose[0, j] + turn[i, 1] * pose[1, j] + turn[i, 2] * pose[2, j]
             jacobian[3 + i, 3 + j] = part[i, j]
     return moved, jacobian
+
+
+def link(target: Target, a: Pose, b: Pose, seconds: float, step: float) -> float:
+    """The motion prior: the log-probability, against no motion, that the object goes from one pose to another.
+
+    The more its picture has changed (`step`), the more it may have moved.
+    """
+    near, far = sorted((math.hypot(*a[:3, 3]), math.hypot(*b[:3, 3])))
+    across = math.dist(unit(a[:3, 3]), unit(b[:3, 3])) * near / target.model.diameter
+    pace = math.sqrt(max(seconds * 30, 1)) * (1 + _FREEDOM * min(step, 1))
+    sizes = (target.like_poses.angle(a, b) / _USUAL_TURN, across / _USUAL_SHIFT, math.log(far / near) / _USUAL_ZOOM)
+    return -0.5 * (math.hypot(*sizes) / pace) ** 2

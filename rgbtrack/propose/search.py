@@ -1,19 +1,21 @@
 """Narrows many pose hypotheses down to a few good ones, through the pose engine."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from rgbtrack.appearance.observation import Observation
-from rgbtrack.appearance.scoring import score_pose
 from rgbtrack.arrays import Pose
+from rgbtrack.engine.score import score_pose
 from rgbtrack.engine.seam import Effort, PoseEngine
-from rgbtrack.geometry.transforms import angle_between, make_pose, rotation_from_vector, sphere_directions
-from rgbtrack.tracking.target import Target
+from rgbtrack.engine.target import Target
+from rgbtrack.geometry.region import Region
+from rgbtrack.geometry.transforms import make_pose, rotation_from_vector, sphere_directions, unit
 
-_SAME_POSE = math.radians(12)
+SAME_POSE = 0.1
+"""The `Target.distance` within which one pose stands for another."""
 _TURNS = np.radians([20, 40])
 _CLEAR_PREFERENCE = 0.08
 """The lead in score by which appearance must favour another equivalent pose over the nearest one."""
@@ -41,37 +43,42 @@ def refine_and_rank(
     return rank(engine, observation, engine.refine(observation, poses, effort), effort)
 
 
-def distinct(
-    ranked: Sequence[Scored], count: int, angle: Callable[[Pose, Pose], float] = angle_between
-) -> list[Scored]:
-    """The first `count` that differ from all before them."""
+def distinct(target: Target, ranked: Sequence[Scored], count: int) -> list[Scored]:
+    """The first `count` that can be seen, and differ from all before them."""
     kept: list[Scored] = []
     for entry in ranked:
-        if len(kept) < count and all(_differ(entry.pose, other.pose, angle) for other in kept):
+        if len(kept) < count and is_new(target, entry.pose, [other.pose for other in kept]):
             kept.append(entry)
-    return kept
+    return kept or list(ranked[:1])
 
 
-def narrow(engine: PoseEngine, observation: Observation, poses: Sequence[Pose], finalists: int) -> list[Scored]:
+def is_new(target: Target, pose: Pose, known: Sequence[Pose]) -> bool:
+    """Whether a pose can be seen, and none of the known ones stands for it."""
+    return target.can_see(pose) and all(target.distance(pose, other) > SAME_POSE for other in known)
+
+
+def narrow(target: Target, observation: Observation, poses: Sequence[Pose], finalists: int) -> list[Scored]:
     """Refine all roughly and the best few finely; the best first."""
-    rough = distinct(refine_and_rank(engine, observation, poses, Effort.ROUGH), finalists)
-    fine = refine_and_rank(engine, observation, [entry.pose for entry in rough], Effort.FINE)
+    rough = distinct(target, refine_and_rank(target.engine, observation, poses, Effort.ROUGH), finalists)
+    fine = refine_and_rank(target.engine, observation, [entry.pose for entry in rough], Effort.FINE)
     return [Scored(entry.pose, entry.score, rough[entry.source].source) for entry in fine]
 
 
 def settle_symmetry(target: Target, observation: Observation, pose: Pose, reference: Pose) -> Pose:
-    """The equivalent pose that appearance clearly favours, or else the one nearest to `reference`."""
-    options = target.symmetry.equivalents(target.symmetry.nearest(pose, reference))
-    if len(options) == 1:
+    """The like pose that the key views clearly favour, or else the one nearest to `reference`."""
+    options = target.like_poses.equivalents(target.like_poses.nearest(pose, reference))
+    if len(options) == 1 or not target.appearance.key_views:
         return options[0]
-    if target.symmetry.axis is not None:  # steps around an axis fall between the places where a pattern fits
-        options = [*target.engine.refine(observation, options, Effort.FINE), pose]
-    scores = np.array([score_pose(target.look, observation, observation.crop.into(option)) for option in options])
+    if target.like_poses.axis is not None:  # steps around an axis fall between the places where a pattern fits
+        options = [options[0], *target.engine.refine(observation, options, Effort.FINE)]
+    scores = np.array([score_pose(target.appearance, observation, observation.crop.into(option)) for option in options])
     return options[int(np.argmax(scores)) if scores.max() > scores[0] + _CLEAR_PREFERENCE else 0]
 
 
-def _differ(a: Pose, b: Pose, angle: Callable[[Pose, Pose], float]) -> bool:
-    return math.dist(a[:3, 3], b[:3, 3]) > 0.1 * math.hypot(*b[:3, 3]) or angle(a, b) > _SAME_POSE
+def onto_mask(target: Target, pose: Pose, mask: Region) -> Pose:
+    """A pose at its own distance, on the ray through the middle of a mask."""
+    ray = unit(target.camera.rays(np.array([mask.centroid]))[0])
+    return make_pose(pose[:3, :3], ray * math.hypot(*pose[:3, 3]))
 
 
 def poses_around(pose: Pose, count: int) -> list[Pose]:

@@ -1,0 +1,153 @@
+"""Tracks a sequence once and keeps its findings with their truth, so that weights and selection are tried in seconds."""
+
+import hashlib
+import os
+import pickle
+import time
+from collections.abc import Generator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks.measure import load_scorer
+from benchmarks.sequence import Sequence
+from rgbtrack.arrays import Floats, Pose
+from rgbtrack.engine.target import Target
+from rgbtrack.errors import RegistrationError
+from rgbtrack.inputs.camera import read_camera
+from rgbtrack.inputs.clip import read_frame
+from rgbtrack.inputs.mask import read_mask
+from rgbtrack.project import edits
+from rgbtrack.project.assets import target_of
+from rgbtrack.project.document import Document
+from rgbtrack.project.project import Project
+from rgbtrack.project.rows import finding_from_text
+from rgbtrack.project.seeding import seed_from_masks
+from rgbtrack.segment.sam2 import Prompt, Segmenter
+from rgbtrack.settings import Settings
+from rgbtrack.tracking.findings import Finding, SeedKind, Sighting
+from rgbtrack.tracking.selection import Selector
+from rgbtrack.tracking.solution import Solution
+
+
+@dataclass
+class Recording:
+    """One run on one clip or picture."""
+
+    name: str
+    source: str
+    """Recordings that share footage or an object share this, and are left out of a fit together."""
+    document: Document
+    findings: list[Finding]
+    errors: list[Floats]
+    """For each frame, each candidate's error over the error that is still right. NaN where there is no reference."""
+    scored: Floats
+    """Whether each frame counts for `held`."""
+    hidden: Floats
+    seconds: float
+
+    @cached_property
+    def target(self) -> Target:
+        """The object."""
+        return target_of(self.document, self.document.objects[0])
+
+    @cached_property
+    def selector(self) -> Selector:
+        """For its one seed."""
+        return Selector(self.target, dict.fromkeys(self.document.objects[0].seeds, SeedKind.MARKED))
+
+
+def record(folder: Path, data: Path, out: Path, start: str, mask_tracker: str) -> None:
+    """Write `out`, unless it exists. `start` is `mask` or `click`. The witness's masks are kept beside its folder."""
+    if out.exists():
+        return
+    os.environ["OMP_NUM_THREADS"] = "1"
+    sequence, reference = Sequence(folder), load_scorer(data).Reference(folder)
+    if "images" in sequence.info:
+        inputs = [
+            (folder.parent / "rgb" / f"{name}.jpg", folder / "masks" / f"{name}.png", n)
+            for n, name in enumerate(sequence.info["images"])
+        ]
+    else:
+        inputs = [(sequence.path("video"), sequence.path("mask"), 0)]
+    recordings = []
+    for video, mask, first in inputs:
+        began = time.perf_counter()
+        try:
+            document, findings = _track(sequence, video, mask, start, mask_tracker, out.parents[1] / "witness")
+        except RegistrationError:
+            continue
+        source = folder.parent.name if len(inputs) > 1 else _source(folder.name)
+        truth = _truth(reference, folder, document, findings, first)
+        recordings.append(Recording(out.stem, source, document, findings, *truth, time.perf_counter() - began))
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_bytes(pickle.dumps(recordings))
+
+
+def _source(name: str) -> str:
+    """The first word names who made the footage. Each rendered clip is a source of its own."""
+    return name if name.startswith("rendered") else name.split("_")[0]
+
+
+def _track(
+    sequence: Sequence, video: Path, mask: Path, start: str, mask_tracker: str, kept: Path
+) -> tuple[Document, list[Finding]]:
+    with Project.create(video) as project:
+        clip, settings = project.clip, Settings(mask_tracker=mask_tracker)
+        project.edit(edits.set_settings, settings)
+        project.edit(edits.set_camera, read_camera(sequence.folder / sequence.info.get("camera", "cam_K.txt"), clip))
+        project.edit(edits.add_object, sequence.path("mesh"))
+        frame = read_frame(clip, sequence.info.get("frame", 0))
+        if start == "click":
+            masks = Segmenter(frame, settings).candidates(Prompt(include=(tuple(sequence.info["click"]),)))
+        else:
+            masks = [read_mask(mask, clip.width, clip.height)]
+        seed = seed_from_masks(project.document, 1, frame, masks).seed
+        project.edit(edits.set_seed, 1, frame.index, seed)
+        walk, texts = Solution._sightings, {}
+
+        def sightings(solution: Solution, keys: list[int], frames: range) -> Generator[list[Sighting]]:
+            name = hashlib.blake2b(repr((video, seed.packed_mask, frames, mask_tracker)).encode(), digest_size=8)
+            if not (file := kept / name.hexdigest()).exists():
+                kept.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(pickle.dumps(list(walk(solution, keys, frames))))
+            yield from pickle.loads(file.read_bytes())
+
+        with patch.object(Solution, "_sightings", sightings):
+            project.track(lambda p: texts.update({n: text for u in p.updates for _, n, text in u.findings}))
+        return project.document, [finding_from_text(texts[n]) for n in sorted(texts)]
+
+
+def _truth(
+    reference: Any, folder: Path, document: Document, findings: list[Finding], first: int
+) -> tuple[list[Floats], Floats, Floats]:
+    """As the scorer judges, with its one factor on distance."""
+    frames, model = np.arange(len(findings)) + first, target_of(document, document.objects[0]).model
+    hidden = np.isin(frames, list(reference.hidden))
+    truths = reference.poses[frames]
+    scored = np.isfinite(truths).all(axis=(1, 2)) & ~hidden
+    if (folder / "truth.txt").exists():
+        truths = np.loadtxt(folder / "truth.txt")[:, :16].reshape(-1, 4, 4)
+    points = np.column_stack([model.shape.extreme_points, np.ones(len(model.shape.extreme_points))]).T
+    like = np.array(reference.symmetries) @ model.object_from_model @ points
+
+    def error(pose: Pose, truth: Pose, factor: float = 1.0) -> float:
+        ours = (pose @ points)[:3] + (factor - 1) * pose[:3, 3:]
+        return float(np.linalg.norm((truth @ like)[:, :3] - ours, axis=1).max(axis=1).min() / reference.diameter)
+
+    ratios = [
+        np.linalg.norm((truth @ model.object_from_model)[:3, 3]) / np.linalg.norm(pose[:3, 3])
+        for finding, truth in zip(findings, truths, strict=True)
+        for pose in finding.poses[:1]
+        if error(pose, truth) < 0.4
+    ]
+    factor, limit = float(np.clip(np.median(ratios or [1]), 0.95, 1.05)), reference.info.get("wrong", 0.2)
+    errors = [
+        np.array([np.inf if unseen else min(error(p, truth), error(p, truth, factor)) / limit for p in finding.poses])
+        for finding, truth, unseen in zip(findings, truths, hidden, strict=True)
+    ]
+    return errors, scored, hidden

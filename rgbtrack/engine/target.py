@@ -1,0 +1,93 @@
+"""One object, with what is known of its appearance and the engine that fits it to pictures."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rgbtrack.appearance.colours import ColourModel
+from rgbtrack.appearance.key_view import KeyView
+from rgbtrack.appearance.model import AppearanceModel
+from rgbtrack.appearance.observation import Observation
+from rgbtrack.arrays import Floats, Pose
+from rgbtrack.compiled import kernel
+from rgbtrack.engine.seam import PoseEngine
+from rgbtrack.geometry.camera import Camera
+from rgbtrack.geometry.crop import Crop
+from rgbtrack.geometry.frame import Frame
+from rgbtrack.geometry.symmetry import Symmetry
+from rgbtrack.inputs.mask import MaskFolder
+from rgbtrack.plugins import load_plugin
+from rgbtrack.render.model import Model
+from rgbtrack.settings import Settings, SymmetryChoice, SymmetryOverride
+
+RIGHT = 0.2
+"""The `Target.distance` within which two poses are the same answer."""
+_ALONG_THE_RAY = 0.6
+"""The weight of a shift along the line of sight, which one camera tells far worse."""
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """The parts that proposing, following and verifying all work with. Poses are `camera_from_model`."""
+
+    model: Model
+    camera: Camera
+    symmetry: Symmetry
+    """Of the shape."""
+    like_poses: Symmetry
+    """Those symmetries that the file's colours have too, so that no picture can tell them apart."""
+    settings: Settings
+    appearance: AppearanceModel
+    engine: PoseEngine
+    mask_folder: MaskFolder | None = None
+
+    @staticmethod
+    def of(
+        model: Model,
+        camera: Camera,
+        settings: Settings,
+        symmetry: SymmetryChoice = "auto",
+        mask_folder: MaskFolder | None = None,
+    ) -> "Target":
+        """A target of which nothing has been learned."""
+        if isinstance(symmetry, SymmetryOverride):
+            flip = None if symmetry.flip is None else np.array(symmetry.flip)
+            shape = like = Symmetry.about(np.array(symmetry.axis), symmetry.order, flip)
+        else:
+            shape, like = (model.symmetry, model.like_poses) if symmetry == "auto" else (Symmetry(), Symmetry())
+        appearance = AppearanceModel(model)
+        engine = load_plugin("engines", settings.engine)(appearance, settings)
+        return Target(model, camera, shape, like, settings, appearance, engine, mask_folder)
+
+    def knowing(self, colours: ColourModel, key_views: Sequence[KeyView] = ()) -> "Target":
+        """The same object, with this appearance and no other."""
+        appearance = AppearanceModel(self.model, colours, key_views)
+        engine = load_plugin("engines", self.settings.engine)(appearance, self.settings)
+        return replace(self, appearance=appearance, engine=engine)
+
+    def observe(self, frame: Frame, pose: Pose) -> Observation:
+        """The frame cropped around a pose."""
+        return Observation.of(frame, Crop.around(self.camera, pose[:3, 3], self.model.diameter))
+
+    def distance(self, a: Pose, b: Pose) -> float:
+        """The furthest that two poses put a point apart, in diameters, up to like poses."""
+        return _furthest(self.like_poses.nearest(a, b), b, self.model.shape.extreme_points) / self.model.diameter
+
+    def can_see(self, pose: Pose) -> bool:
+        """Whether a pose is a finite one in front of the camera."""
+        return math.isfinite(pose.sum()) and bool(pose[2, 3] > 0.05 * self.model.diameter)
+
+
+@kernel
+def _furthest(a: Pose, b: Pose, points: Floats) -> float:
+    change, ray = a - b, a[:3, 3] + b[:3, 3]
+    change[:3, 3] -= (1 - _ALONG_THE_RAY) * ray * (ray * change[:3, 3]).sum() / (ray * ray).sum()
+    furthest = 0.0
+    for x, y, z in points:
+        squared = 0.0
+        for row in change[:3]:
+            squared += (row[0] * x + row[1] * y + row[2] * z + row[3]) ** 2
+        furthest = max(furthest, squared)
+    return math.sqrt(furthest)

@@ -1,0 +1,1 @@
+"""The sources of hypotheses, one file for each. Proposing decides nothing."""

@@ -1,0 +1,76 @@
+"""Carries one hypothesis from frame to frame."""
+
+import math
+from collections.abc import Sequence
+
+from rgbtrack.appearance.evidence import Evidence, gather_evidence
+from rgbtrack.appearance.observation import Observation
+from rgbtrack.arrays import Pose
+from rgbtrack.engine.seam import Effort
+from rgbtrack.engine.target import Target
+from rgbtrack.geometry.frame import Frame
+from rgbtrack.tracking.motion import MotionFilter
+from rgbtrack.tracking.neighbours import Neighbour, behind, is_taken
+
+_STEADY_MISS = 0.025
+"""The distance that one fine solve reaches: about three pixels of a crop."""
+_OFF_CENTRE = 0.2
+"""A pose that ends further than this from where it began is refined again in a new crop."""
+_DIP = 0.08
+_LEAST_VISIBLE = 0.08
+
+
+class Follower:
+    """It decides nothing: it goes on until nothing of the object shows where it looks."""
+
+    def __init__(self, target: Target, start: Evidence, earlier: Sequence[tuple[float, Pose]] = ()) -> None:
+        """`earlier` are the times and poses that led to `start`, which give the velocity."""
+        self.target, self._last, self._miss = target, start, math.inf
+        (time, pose), *later = [*earlier, (start.observation.frame.time, start.camera_from_model)]
+        self._filter = MotionFilter(pose, time, target.model.diameter, target.settings)
+        for time, pose in later:
+            self._miss = target.distance(self._filter.predict(time), pose)
+            self._filter.update(pose)
+        target.engine.learn(start)
+
+    def step(self, frame: Frame, neighbours: Sequence[Neighbour] = ()) -> Evidence | None:
+        """Predict, refine and measure. None ends the hypothesis."""
+        target, last = self.target, self._last
+        target.appearance.latest = last.as_key_view
+        if not target.can_see(predicted := self._filter.predict(frame.time)):
+            return None
+        evidence = self._steady(frame, predicted, neighbours) or self._refined(frame, predicted, neighbours)
+        if evidence is None or is_taken(target.model, pose := evidence.camera_from_model, neighbours):
+            return None
+        self._last, self._miss = evidence, target.distance(pose, predicted)
+        self._filter.update(pose)
+        return self._last if self._last.visible_share > _LEAST_VISIBLE else None
+
+    def _steady(self, frame: Frame, predicted: Pose, neighbours: Sequence[Neighbour]) -> Evidence | None:
+        """One fine solve, if the last prediction was good and this one proves so too."""
+        if self._miss > _STEADY_MISS:
+            return None
+        target = self.target
+        observation, pose = self._solve(frame, predicted, neighbours, Effort.STEADY)
+        if not target.distance(pose, predicted) < _STEADY_MISS:
+            return None
+        evidence = gather_evidence(target.appearance, observation, pose)
+        return evidence if evidence.exactness > self._last.exactness - _DIP else None
+
+    def _refined(self, frame: Frame, pose: Pose, neighbours: Sequence[Neighbour]) -> Evidence | None:
+        for _ in range(2):
+            start, (observation, pose) = pose, self._solve(frame, pose, neighbours, Effort.FOLLOW)
+            if not self.target.can_see(pose):
+                return None
+            if self.target.distance(pose, start) < _OFF_CENTRE:
+                break
+        return gather_evidence(self.target.appearance, observation, pose)
+
+    def _solve(
+        self, frame: Frame, pose: Pose, neighbours: Sequence[Neighbour], effort: Effort
+    ) -> tuple[Observation, Pose]:
+        """What was hidden on the last frame is left out."""
+        target, last = self.target, self._last
+        observation = behind(target.observe(frame, pose), target.model, pose, neighbours)
+        clear = observation.hiding(last.observation.crop.to_region(last.avoided))
+        return observation, target.engine.refine(clear, [pose], effort)[0]

@@ -1,0 +1,113 @@
+"""A key frame: proposes poses on the witness's mask, and measures them against it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rgbtrack.appearance.colours import ColourModel, ColourSample
+from rgbtrack.appearance.evidence import Evidence, gather_evidence
+from rgbtrack.appearance.key_view import KeyView
+from rgbtrack.arrays import Floats, Pose
+from rgbtrack.engine.seam import Effort
+from rgbtrack.engine.target import Target
+from rgbtrack.geometry.frame import Frame
+from rgbtrack.geometry.region import Region
+from rgbtrack.propose.keypoints import match_keypoints
+from rgbtrack.propose.registration import observe_mask, polish, register_quickly
+from rgbtrack.propose.search import is_new, narrow, onto_mask, poses_around, rank, settle_symmetry
+from rgbtrack.propose.turns import half_turns, mirror_tilt
+from rgbtrack.tracking.findings import Candidate, Finding
+from rgbtrack.tracking.neighbours import Neighbour, behind, is_taken
+from rgbtrack.verify.measurements import WitnessedView, against_picture, as_row
+
+Proposals = list[tuple[str, Pose]]
+"""Each with the name of its source."""
+
+_MEASURED = 4
+"""Of one round's proposals, the best by the engine's score."""
+
+
+class KeyFrame:
+    """It knows the colours of its own mask and of the seeds', and nothing that was seen along a hypothesis."""
+
+    def __init__(
+        self,
+        target: Target,
+        frame: Frame,
+        mask: Region,
+        network: Any | None,
+        seeds: Sequence["KeyFrame"] = (),
+        neighbours: Sequence[Neighbour] = (),
+    ) -> None:
+        """Without `seeds` it is one itself."""
+        self.frame, self.mask, self._neighbours = frame, mask, neighbours
+        self._view = WitnessedView(observe_mask(target, frame, mask), mask, network)
+        self._seeds = [seed._view for seed in seeds] or [self._view]
+        self.target = target.knowing(ColourModel([self.colours], [seed.colours for seed in self._seeds]))
+
+    @property
+    def colours(self) -> ColourSample:
+        """Inside the mask and around it."""
+        return self._view.colours
+
+    def evidence(self, pose: Pose) -> Evidence:
+        """With what the mask lacks taken to be hidden."""
+        target = self.target
+        observation = behind(target.observe(self.frame, pose), target.model, pose, self._neighbours)
+        return gather_evidence(target.appearance, observation.with_mask(self.mask), pose)
+
+    def measure(self, poses: Sequence[Pose]) -> list[tuple[Floats, Region | None]]:
+        """Each pose's row of `MEASUREMENTS`, and its visible pixels."""
+        rows = self._view.measure(self.target, poses, self._seeds)
+        return [
+            (as_row(against_picture(self.target, evidence) | row), evidence.visible_region)
+            for evidence, row in zip(map(self.evidence, poses), rows, strict=True)
+        ]
+
+    def turned(self, pose: Pose) -> Proposals:
+        """A pose fitted to the mask, and those with much the same outline."""
+        starts = [("fitted to the mask", pose), *(("half turn", turn) for turn in half_turns(self.target, pose))]
+        if (mirrored := mirror_tilt(self.evidence(pose))) is not None:
+            starts.append(("mirror tilt", mirrored))
+        sources, poses = [source for source, _ in starts], [start for _, start in starts]
+        for effort in (Effort.ROUGH, Effort.FINE):
+            poses = self.target.engine.refine(self._view.observation, poses, effort)
+        return list(zip(sources, poses, strict=True))
+
+    def registered(self) -> Proposals:
+        """With no history."""
+        return [("registration", pose) for pose in register_quickly(self.target, self._view.observation)]
+
+    def recovered(self, last: Pose, views: Sequence[KeyView]) -> Proposals:
+        """The paper's rotations around the last believed pose, and keypoints against its key views."""
+        target, observation = self.target, self._view.observation
+        around = poses_around(onto_mask(target, last, self.mask), target.settings.recovery_hypotheses)
+        matched = [pose for pose in match_keypoints(observation, views) if target.can_see(pose)]
+        return [
+            *(("around the last pose", entry.pose) for entry in narrow(target, observation, around, 3)[:2]),
+            *(("keypoints", pose) for pose in target.engine.refine(observation, matched, Effort.FINE)),
+        ]
+
+    def best_new(self, proposals: Proposals, known: Sequence[Pose]) -> Proposals:
+        """The few that are worth measuring, moved onto the picture's edges."""
+        target, known, best = self.target, list(known), []
+        proposals = [(source, pose) for source, pose in proposals if is_new(target, pose, known)]
+        poses = [pose for _, pose in proposals]
+        for entry in rank(target.engine, self._view.observation, poses, Effort.FINE) if poses else ():
+            if len(best) < _MEASURED and is_new(target, entry.pose, known):
+                pose = polish(target, self.frame, self.mask, entry.pose)
+                if is_new(target, pose, known) and not is_taken(target.model, pose, self._neighbours):
+                    known.append(pose)
+                    best.append((proposals[entry.source][0], pose))
+        return best
+
+    def with_proposals(self, finding: Finding, proposals: Proposals) -> Finding:
+        """This frame's finding, with a new hypothesis for each."""
+        for (source, pose), (row, visible) in zip(proposals, self.measure([p for _, p in proposals]), strict=True):
+            hypothesis, packed = (self.frame.index, len(finding.candidates)), visible.pack() if visible else None
+            finding = finding.with_candidate(self.target, Candidate(hypothesis, source, pose, row, packed))
+        return finding
+
+    def settled(self, pose: Pose, last: Pose, views: Sequence[KeyView]) -> Pose:
+        """Of a pose's like poses, the one that key views favour, or else the nearest to the last believed one."""
+        taught = self.target.knowing(self.target.appearance.colours, views)
+        return settle_symmetry(taught, taught.observe(self.frame, pose), pose, last)

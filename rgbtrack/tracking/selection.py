@@ -1,0 +1,172 @@
+"""Chooses one path through the candidates of a stretch, and says how sure each frame is. It looks at no picture."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from rgbtrack.arrays import Floats
+from rgbtrack.engine.target import RIGHT, Target
+from rgbtrack.tracking.findings import Finding, SeedKind
+from rgbtrack.tracking.motion import link
+from rgbtrack.verify.measurements import MEASUREMENTS
+from rgbtrack.verify.verifier import Verifier, has_mask
+
+CONTEXT = (
+    "log-odds of the path",
+    "log-odds",
+    "log-odds nearby",
+    "least log-odds nearby",
+    "log-odds on the better key frame",
+    "log-odds on the worse key frame",
+    "log-odds on key frames around",
+    "frames to a key frame",
+    "visible share",
+    "turn",
+    "smallness",
+)
+"""What `Verifier.chosen` is told of a frame."""
+
+_KEY_WEIGHT, _BETWEEN_WEIGHT = 0.7, 0.25
+"""Neighbouring frames err together, so each counts for less than an independent one would."""
+_GAP = -2.5
+"""The log-probability of the object leaving all hypotheses, or joining one."""
+_SWITCH = -1.0
+"""That of passing from one hypothesis to another at the same pose."""
+_FOLLOWED = 9.0
+"""How much less a motion counts against two poses if a follower went from one to the other."""
+_CUT = (0.1, 0.4)
+"""The unlikeness of two pictures from which they may be either side of a cut, and at which they are."""
+_PLACED = 4.0
+"""Log-odds for a pose that a person chose."""
+_NEVER = -60.0
+_VISIBLE, _SMALLNESS = MEASUREMENTS.index("visible share"), MEASUREMENTS.index("smallness")
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """A frame's chosen candidate."""
+
+    index: int
+    confidence: float
+    """The probability that it is right."""
+    log_odds: Floats
+    """Of each candidate, from this frame alone."""
+    support: Floats
+    """For each candidate, the share of all paths that pass within `RIGHT` of it."""
+
+
+class Selector:
+    """A hidden Markov model, whose states on a frame are its candidates and "none of these"."""
+
+    def __init__(self, target: Target, kinds: Mapping[int, SeedKind]) -> None:
+        """`kinds` are those of the anchors."""
+        self._target, self._kinds = target, kinds
+        self._links: WeakKeyDictionary[Finding, Floats] = WeakKeyDictionary()
+
+    def select(self, findings: Sequence[Finding], verifier: Verifier) -> list[Choice | None]:
+        """For the findings of consecutive frames. None where there is no candidate."""
+        choices = self.paths(findings, verifier)
+        trust = 1 / (1 + np.exp(-verifier.chosen(self.context(findings, choices))))
+        return [
+            choice and Choice(choice.index, self._vouched(f, choice.confidence, share), choice.log_odds, choice.support)
+            for f, choice, share in zip(findings, choices, trust.tolist(), strict=True)
+        ]
+
+    def paths(self, findings: Sequence[Finding], verifier: Verifier) -> list[Choice | None]:
+        """The same by forward-backward alone, which is too sure: the best of many paths flatters its scores."""
+        odds = [verifier.log_odds(finding.inputs) for finding in findings]
+        emissions = [self._emission(*pair) for pair in zip(findings, odds, strict=True)]
+        transitions = [self._transition(*pair) for pair in pairwise(findings)]
+        forward, backward = [emissions[0] / emissions[0].sum()], np.ones(len(emissions[-1]))
+        for transition, emission in zip(transitions, emissions[1:], strict=True):
+            forward.append((message := forward[-1] @ transition * emission) / message.sum())
+        choices = []
+        for n in reversed(range(len(findings))):
+            posterior = forward[n] * backward
+            choices.append(self._choose(findings[n], posterior[:-1] / posterior.sum(), odds[n]))
+            if n:
+                backward = (message := transitions[n - 1] @ (emissions[n] * backward)) / message.sum()
+        return choices[::-1]
+
+    def context(self, findings: Sequence[Finding], choices: Sequence[Choice | None]) -> Floats:
+        """(N, CONTEXT)."""
+        count, frames = len(findings), np.arange(len(findings))
+        own = np.full((count, 5), np.nan)
+        poses = [c and f.candidates[c.index].pose for f, c in zip(findings, choices, strict=True)]
+        for n, (finding, choice) in enumerate(zip(findings, choices, strict=True)):
+            if choice:
+                row, sure = finding.candidates[choice.index].row, min(max(choice.confidence, 1e-3), 1 - 1e-4)
+                others = [pose for pose in poses[max(n - 1, 0) : n + 2] if pose is not None]
+                turn = min(max(self._target.like_poses.angle(others[0], others[-1]), 0.02), 1)
+                own[n] = (
+                    math.log(sure / (1 - sure)),
+                    choice.log_odds[choice.index],
+                    row[_VISIBLE],
+                    math.log(turn),
+                    row[_SMALLNESS],
+                )
+        odds = np.nan_to_num(own[:, 1], nan=-6).clip(-6, 8)
+        nearby = odds[(frames[:, None] + np.arange(-2, 3)).clip(0, count - 1)]
+        keys = np.flatnonzero([finding.sighting.is_key for finding in findings])
+        keys = keys if len(keys) else frames
+        on_key = np.where([has_mask(findings[key].inputs) for key in keys], odds[keys], np.minimum(odds[keys], -2))
+        ends = np.array([np.searchsorted(keys, frames, "right") - 1, np.searchsorted(keys, frames)]).clip(
+            0, len(keys) - 1
+        )
+        around = on_key[np.array([ends[0] - 2, ends[0] - 1, ends[1] + 1, ends[1] + 2]).clip(0, len(keys) - 1)]
+        to_key = np.log1p(abs(keys[ends] - frames).min(axis=0))
+        better, worse = on_key[ends].max(axis=0), on_key[ends].min(axis=0)
+        return np.column_stack(
+            [
+                own[:, 0],
+                odds,
+                nearby.mean(axis=1),
+                nearby.min(axis=1),
+                better,
+                worse,
+                around.mean(axis=0),
+                to_key,
+                own[:, 2:],
+            ]
+        )
+
+    def _vouched(self, finding: Finding, support: float, trust: float) -> float:
+        return support if self._kinds.get(finding.sighting.frame) is SeedKind.CONFIRMED else support * trust
+
+    def _emission(self, finding: Finding, odds: Floats) -> Floats:
+        kind = self._kinds.get(finding.sighting.frame)
+        logs = np.append(odds.clip(-12, 12) * (_KEY_WEIGHT if has_mask(finding.inputs) else _BETWEEN_WEIGHT), 0.0)
+        logs[:-1][finding.inputs[:, _VISIBLE] <= self._target.settings.min_visible_share] = _NEVER
+        if kind is SeedKind.CONFIRMED:
+            logs[0], logs[1:] = 0, -np.inf
+        elif kind is SeedKind.PLACED:
+            logs[0] += _PLACED
+        return np.exp(logs)
+
+    def _transition(self, a: Finding, b: Finding) -> Floats:
+        """(A + 1, B + 1) probabilities, up to a factor."""
+        crossed = b.sighting if b.sighting.direction > 0 else a.sighting if a.sighting.direction < 0 else None
+        cut = 0.0 if crossed is None else min(max((crossed.cut - _CUT[0]) / (_CUT[1] - _CUT[0]), 0), 1) ** 2
+        if b not in self._links or len(self._links[b]) != len(a.candidates):
+            seconds, links = b.sighting.time - a.sighting.time, np.empty((len(a.candidates), len(b.candidates)))
+            for i, j in np.ndindex(links.shape):
+                before, after = a.candidates[i], b.candidates[j]
+                motion = link(self._target, before.pose, after.pose, seconds, crossed.step if crossed else 0.5)
+                links[i, j] = motion / _FOLLOWED if before.hypothesis == after.hypothesis else motion + _SWITCH
+            self._links[b] = links
+        transition = np.full((len(a.candidates) + 1, len(b.candidates) + 1), math.exp(_GAP * (1 - cut / 2)))
+        transition[:-1, :-1] = np.exp(np.maximum(self._links[b], _NEVER)) + cut * math.exp(_GAP)
+        transition[-1, -1] = 1
+        return transition
+
+    def _choose(self, finding: Finding, posterior: Floats, odds: Floats) -> Choice | None:
+        if not finding.candidates:
+            return None
+        support = (finding.distances < RIGHT) @ posterior
+        given = self._kinds.get(finding.sighting.frame, SeedKind.MARKED) is not SeedKind.MARKED
+        index = 0 if given else int(np.argmax(support * np.sqrt(posterior)))
+        return Choice(index, min(float(support[index]), 1.0), odds, support)

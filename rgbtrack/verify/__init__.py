@@ -1,0 +1,1 @@
+"""What is measured of a pose, and the fitted model that turns it into log-odds."""

@@ -1,0 +1,124 @@
+"""The named measurements of a pose: against the picture on any frame, and against the witness on a key frame."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rgbtrack.appearance.colours import ColourSample
+from rgbtrack.appearance.evidence import Evidence
+from rgbtrack.appearance.mask_fit import fit_mask
+from rgbtrack.appearance.morphology import grow, shrink
+from rgbtrack.appearance.observation import Observation
+from rgbtrack.appearance.shading import shading_agreement
+from rgbtrack.arrays import Floats, Mask, Pose
+from rgbtrack.engine.target import Target
+from rgbtrack.geometry.crop import OBJECT_SIZE, square_pinhole
+from rgbtrack.geometry.region import Region
+from rgbtrack.verify.features import MaskedFeatures
+
+MEASUREMENTS = (
+    # On every frame.
+    "outline on edges",
+    "outline exactly on edges",
+    "inner edges",
+    "outline seen",
+    "colours beyond the outline",
+    "colours inside",
+    "colours around",
+    "visible share",
+    "share in the picture",
+    "pattern",
+    "pattern missed",
+    "smallness",
+    # Where it was followed from the frame before.
+    "motion",
+    "motion missed",
+    # On a key frame with a mask.
+    "overlap",
+    "mask's border explained",
+    "mask outside",
+    "share not in the mask",
+    "own colours not in the mask",
+    "shading",
+    "mask's colours like the seeds'",
+    "given mask",
+    # The same, with DINOv2.
+    "features",
+    "mask's features like the seeds'",
+)
+Values = dict[str, float]
+_ENOUGH_PATCHES = 10.0
+
+
+def as_row(values: Values) -> Floats:
+    """In the order of `MEASUREMENTS`; NaN for what was not measured."""
+    return np.array([values.get(name, math.nan) for name in MEASUREMENTS], np.float32)
+
+
+def against_picture(target: Target, evidence: Evidence) -> Values:
+    """The colours are those that the seeds and the witness taught."""
+    observation, silhouette = evidence.observation, evidence.silhouette
+    foreground, camera = target.appearance.foreground(observation)[0], target.camera
+    values = {
+        "outline on edges": evidence.outline,
+        "outline exactly on edges": evidence.exactness,
+        "inner edges": evidence.inner_edges,
+        "outline seen": evidence.outline_seen,
+        "colours beyond the outline": evidence.spill,
+        "colours inside": _mean(foreground, evidence.visible),
+        "colours around": _mean(foreground, np.greater(grow(silhouette, 10), silhouette) & observation.usable[0]),
+        "visible share": evidence.visible_share,
+        "share in the picture": _mean(observation.inside, silhouette),
+        "smallness": max(math.log(observation.crop.focal / camera.fx * 2 * 100 / OBJECT_SIZE), 0),
+    }
+    for name, agreement in (("pattern", evidence.file), ("motion", evidence.recent)):
+        say = agreement.weight / (agreement.weight + _ENOUGH_PATCHES)
+        values |= {name: say * agreement.share, f"{name} missed": say * (1 - agreement.share)}
+    return values
+
+
+class WitnessedView:
+    """A frame with a mask of the object, ready to measure poses against."""
+
+    def __init__(self, observation: Observation, mask: Region, network: Any | None) -> None:
+        """`observation` is cropped around the mask, and holds it. `network` is DINOv2, if it can be had."""
+        self.observation, self.mask = observation, mask
+        self.colours = ColourSample.of(observation.bins, observation.mask, observation.inside)
+        self.features = network and MaskedFeatures(network, observation.crop.camera, observation.frame, mask)
+
+    def measure(self, target: Target, poses: Sequence[Pose], seeds: Sequence["WitnessedView"]) -> list[Values]:
+        """Each `camera_from_model` against the mask, and the mask against the seeds'."""
+        shared = {
+            "given mask": float(self in seeds),
+            "mask's colours like the seeds'": max(self.colours.likeness(seed.colours) for seed in seeds),
+        }
+        rows = [shared | self._against_mask(target, pose) for pose in poses]
+        if self.features and poses:
+            likeness = max(float(self.features.summary @ seed.features.summary) for seed in seeds if seed.features)
+            for row, agreement in zip(rows, self.features.agreement(target.model, poses).tolist(), strict=True):
+                row |= {"features": agreement, "mask's features like the seeds'": likeness}
+        return rows
+
+    def _against_mask(self, target: Target, pose: Pose) -> Values:
+        observation = self.observation
+        placed, mask, inside = observation.crop.into(pose), observation.mask, observation.inside
+        silhouette = target.model.depth(placed, observation.focal(0), observation.size(0)) > 0
+        fit, drawn = fit_mask(silhouette, mask, inside), silhouette & inside
+        rendering = target.model.renderer.render(square_pinhole(observation.focal(1), observation.size(1)), [placed])[0]
+        shown = shrink(mask[::2, ::2] & observation.usable[1], 1) & rendering.silhouette
+        foreground = target.appearance.foreground(observation)[0]
+        return {
+            "overlap": _mean(drawn & mask, drawn | mask),
+            "mask's border explained": fit.explained,
+            "mask outside": math.sqrt(fit.spill),
+            "share not in the mask": fit.hidden,
+            "own colours not in the mask": _mean(foreground * ~mask, drawn),
+            "shading": shading_agreement(rendering, observation.pictures[1], shown),
+        }
+
+
+def _mean(values: Floats, where: Mask) -> float:
+    chosen = values[where]
+    return float(chosen.mean()) if len(chosen) else 0.0

@@ -1,0 +1,126 @@
+"""Turns measurements into log-odds that a pose is right. `python -m benchmarks.fit` makes its weights."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal
+
+import numpy as np
+
+from rgbtrack.arrays import Floats
+from rgbtrack.engine.target import RIGHT
+from rgbtrack.verify.measurements import MEASUREMENTS
+
+Grade = Literal["networks", "masks", "no model"]
+"""What there is to check with: good masks and DINOv2, good masks alone, or neither."""
+
+_LED = (
+    "overlap",
+    "mask's border explained",
+    "shading",
+    "features",
+    "pattern",
+    "outline exactly on edges",
+    "inner edges",
+)
+_LED_COLUMNS = [MEASUREMENTS.index(name) for name in _LED]
+INPUTS = (*MEASUREMENTS, *(f"{name}, lead" for name in _LED))
+_LARGEST_LEAD = 0.15
+_OVERLAP = MEASUREMENTS.index("overlap")
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """A linear model of named inputs, with one small hidden layer beside it."""
+
+    names: tuple[str, ...]
+    mean: Floats
+    scale: Floats
+    linear: Floats
+    bias: float
+    hidden: Floats
+    """(inputs + 1, units), the biases last."""
+    output: Floats
+
+    @staticmethod
+    def of(saved: dict[str, Any]) -> "Scorer":
+        """From its part of the weights file."""
+        arrays = {key: np.array(saved[key], float) for key in ("mean", "scale", "linear", "hidden", "output")}
+        return Scorer(tuple(saved["names"]), bias=saved["bias"], **arrays)
+
+    def __call__(self, inputs: Floats) -> Floats:
+        """Log-odds for rows (N, names). What was not measured counts as usual."""
+        z = self.standardised(inputs)
+        return z @ self.linear + self.bias + np.tanh(z @ self.hidden[:-1] + self.hidden[-1]) @ self.output
+
+    def standardised(self, inputs: Floats) -> Floats:
+        """Clipped, so that footage unlike any in the fit cannot give unheard-of odds."""
+        return np.clip(np.nan_to_num((inputs - self.mean) / self.scale), -4, 4)
+
+
+@dataclass(frozen=True, eq=False)
+class Verifier:
+    """The weights for one grade of evidence."""
+
+    key: Scorer
+    """For the poses of a frame that has a mask."""
+    between: Scorer
+    """For any other frame's."""
+    chosen: Scorer
+    """For the pose that selection chose, from how it and its neighbours in time scored."""
+
+    @staticmethod
+    def of(saved: dict[str, Any]) -> "Verifier":
+        """From its part of the weights file."""
+        return Verifier(*(Scorer.of(saved[part]) for part in ("key", "between", "chosen")))
+
+    def log_odds(self, inputs: Floats) -> Floats:
+        """For the rows of `with_leads`."""
+        scorer, columns = self._scorer(inputs)
+        return scorer(inputs[:, columns])
+
+    def weakest(self, inputs: Floats) -> tuple[str, float, float]:
+        """For one row, the input that costs it most, with its value and the value that right poses usually have."""
+        scorer, columns = self._scorer(inputs[None])
+        row = inputs[columns]
+        mended = np.where(np.eye(len(row), dtype=bool), scorer.mean, row)
+        worst = int(np.argmax(scorer(mended)))
+        return scorer.names[worst], float(np.nan_to_num(row[worst])), float(scorer.mean[worst])
+
+    def usual(self, name: str) -> float:
+        """The mean of a measurement over the right poses of the fit."""
+        return float(self.key.mean[self.key.names.index(name)])
+
+    def _scorer(self, inputs: Floats) -> tuple[Scorer, list[int]]:
+        scorer = self.key if has_mask(inputs) else self.between
+        return scorer, _columns(scorer.names)
+
+
+@cache
+def load_verifier(grade: Grade) -> Verifier:
+    """The weights that ship with the program."""
+    return Verifier.of(json.loads(weights_text())[grade])
+
+
+@cache
+def weights_text() -> str:
+    """The file that holds them."""
+    return files(__package__).joinpath("weights.json").read_text()
+
+
+def has_mask(rows: Floats) -> bool:
+    """Whether a frame's poses were measured against a mask."""
+    return len(rows) > 0 and not np.isnan(rows[0, _OVERLAP])
+
+
+def with_leads(rows: Floats, distances: Floats) -> Floats:
+    """(N, INPUTS): the measurements of one frame's poses, and their leads over the best that is another answer."""
+    values = rows[:, _LED_COLUMNS]
+    best = np.where((distances > 1.25 * RIGHT)[..., None], values, -np.inf).max(axis=1, initial=-np.inf)
+    return np.hstack([rows, np.clip(values - best, -_LARGEST_LEAD, _LARGEST_LEAD)])
+
+
+@cache
+def _columns(names: tuple[str, ...]) -> list[int]:
+    return [INPUTS.index(name) for name in names]
