@@ -5,9 +5,10 @@ ours = ["rgbtrack", "rgbtrack_app", "rgbtrack_foundationpose", "rgbtrack_nvdiffr
 # Plugins are found through entry points, and these libraries are imported by name, so analysis cannot see them.
 hidden = [module for package in ours for module in collect_submodules(package)]
 hidden += ["torch", "transformers", "huggingface_hub", "onnxruntime", "cascadio", "vispy.app.backends._pyside6"]
+hidden += collect_submodules("transformers.models.dinov2")
 hidden += [f"matplotlib.backends.backend_{kind}" for kind in ("agg", "svg", "pdf")]
 data = copy_metadata("rgbtrack", recursive=True) + [("LICENSE", ".")]
-for package in ("rgbtrack_app", "vispy", "kernels", "trimesh"):
+for package in ("rgbtrack", "rgbtrack_app", "vispy", "kernels", "trimesh"):
     data += collect_data_files(package)
 
 analysis = Analysis(

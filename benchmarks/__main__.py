@@ -29,12 +29,9 @@ _COST = (
     "run_s",
     "fps",
     "step_ms",
-    "crop_ms",
-    "refine_ms",
-    "judge_ms",
-    "mask_ms",
-    "learn_ms",
-    "slowest_ms",
+    "key_frames",
+    "witness_ms",
+    "rivals_ms",
     "memory_mb",
 )
 

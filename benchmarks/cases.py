@@ -12,7 +12,6 @@ from benchmarks.variations import VARIATIONS, write_variation
 from rgbtrack.export.masks import write_mask
 from rgbtrack.inputs.mask import read_mask
 from rgbtrack.inputs.mesh import read_mesh
-from rgbtrack.settings import Settings
 
 REAL = (
     "mustard0",
@@ -23,15 +22,6 @@ REAL = (
     "visp_cube_hand",
     "mustard0_occluded",
     "mustard0_fast",
-)
-_THRESHOLDS = (
-    "min_mask_share",
-    "max_centre_offset",
-    "max_area_ratio",
-    "min_visible_share",
-    "linear_noise",
-    "angular_noise",
-    "keep_confidence",
 )
 
 
@@ -90,21 +80,6 @@ def paper(data: Path, work: Path) -> Iterator[Case]:
     return (Case(name, data / name, {"--preset": "paper"}) for name in REAL)
 
 
-def sensitivity(data: Path, work: Path) -> Iterator[Case]:
-    """The two hardest sequences with each threshold halved and doubled."""
-    default = Settings()
-    for key in _THRESHOLDS:
-        for factor in (0.5, 2):
-            value = getattr(default, key) * factor
-            if key == "max_area_ratio":  # what counts is its excess over one
-                value = 1 + (default.max_area_ratio - 1) * factor
-            if key == "keep_confidence":  # the hysteresis is its distance below confirm_confidence
-                gap = (default.confirm_confidence - default.keep_confidence) * factor
-                value = max(default.confirm_confidence - gap, default.candidate_confidence)
-            (file := work / f"{key}-{factor}.toml").write_text(f"{key} = {value}")
-            yield from (Case(f"{name} {key} = {value:.3g}", data / name, {"--settings": file}) for name in REAL[-2:])
-
-
 SUITES: dict[str, Callable[[Path, Path], Iterator[Case]]] = {
-    suite.__name__: suite for suite in (real, prompts, generated, extras, paper, sensitivity)
+    suite.__name__: suite for suite in (real, prompts, generated, extras, paper)
 }

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import trimesh
 
-from benchmarks.cases import generate
 from benchmarks.measure import Case, Figures, command_for, measure
 from benchmarks.processes import in_fresh_processes
 from benchmarks.sequence import Sequence, write_sequence
@@ -22,11 +21,6 @@ from rgbtrack.inputs.mesh import read_mesh
 from rgbtrack.project import edits
 from rgbtrack.project.project import Project
 from rgbtrack.project.seeding import seed_from_masks
-from rgbtrack.render.model import Model
-from rgbtrack.settings import Settings
-from rgbtrack.propose.registration import register
-from rgbtrack.engine.target import Target
-from rgbtrack.tracking.tracker import Tracker
 
 REPEATS = 3
 _TIMES_LONGER = 10
@@ -44,40 +38,17 @@ def report_costs(data: Path, work: Path) -> Iterator[str]:
         seconds.append(time.perf_counter() - start)
     yield f"mustard0 from start to exit: {statistics.median(seconds):.1f} s"
 
-    cases = [base, Case("mustard0_1080p", generate("mustard0_1080p", data, work))] * REPEATS
-    runs = in_fresh_processes(measure, [(case, data, work / "costs.csv") for case in cases])
-    small, large = (statistics.median(run["step_ms"] for run in runs[first::2]) for first in (0, 1))
-    yield f"a step, with the decoder beside it: {small:.1f} ms; at 1080p: {large:.1f} ms ({large / small:.2f}×)"
-
-    alone = in_fresh_processes(_steps_alone, [(case.folder,) for case in cases])
-    small, large = (statistics.median(run["step_ms"] for run in alone[first::2]) for first in (0, 1))
-    yield f"a step, with frames decoded beforehand: {small:.1f} ms; at 1080p: {large:.1f} ms ({large / small:.2f}×)"
+    [once] = in_fresh_processes(measure, [(base, data, work / "costs.csv")])
+    yield f"a following step: {once['step_ms']:.1f} ms; {once['key_frames']} key frames"
 
     for mesh in (Sequence(base.folder).path("mesh"), _dense_mesh(data, work)):
         [found] = in_fresh_processes(_first_pose, [(data, mesh)])
         yield f"a new mesh of {found['faces']:,} faces to the first pose: {found['seconds']:.1f} s"
 
     [long] = in_fresh_processes(measure, [(Case("long", _long_clip(data, work)), data, work / "costs.csv")])
-    seconds_once, memory_once = (statistics.median(run[key] for run in runs[::2]) for key in ("run_s", "memory_mb"))
+    seconds_once, memory_once = once["run_s"], once["memory_mb"]
     yield f"{_TIMES_LONGER} times the frames: {long['run_s'] / seconds_once:.1f} times the time, held {long['held']}"
     yield f"peak memory: {memory_once:.0f} MB, and then {long['memory_mb']:.0f} MB"
-
-
-def _steps_alone(folder: Path) -> Figures:
-    """The mean of `Tracker.step`, on a second pass, so that loading the compiled code is left out too."""
-    sequence = Sequence(folder)
-    frames, mask = (
-        list(sequence.clip.frames(0, len(sequence.poses))),
-        read_mask(sequence.path("mask"), *sequence.info["size"]),
-    )
-    model = Model(read_mesh(sequence.path("mesh")))
-    for stop in (50, None):
-        target = Target.of(model, sequence.camera, Settings())
-        tracker = Tracker(target, frames[0], register(target, frames[0], mask).candidates[0].pose, mask)
-        start = time.perf_counter()
-        for frame in frames[1:stop]:
-            tracker.step(frame)
-    return {"step_ms": 1000 * (time.perf_counter() - start) / (len(frames) - 1)}
 
 
 def _first_pose(data: Path, mesh: Path) -> Figures:

@@ -22,14 +22,9 @@ Figures = dict[str, float]
 _STAGES = {
     "register": ("rgbtrack.cli.new_project", "_seed"),
     "run": ("rgbtrack.project.project", "Project.track"),
-    "step": ("rgbtrack.tracking.tracker", "Tracker.step"),
-}
-_PARTS_OF_STEP = {
-    "crop": ("rgbtrack.engine.target", "Target.observe"),
-    "refine": ("rgbtrack.engine.builtin", "BuiltinEngine.refine"),
-    "judge": ("rgbtrack.tracking.inquiry", "gather_evidence"),
-    "mask": ("rgbtrack.segment.fast", "FastMaskTracker.follow"),
-    "learn": ("rgbtrack.tracking.tracker", "Tracker._accept"),
+    "step": ("rgbtrack.tracking.following", "Follower.step"),
+    "witness": ("rgbtrack.segment.sam2_memory", "Sam2MaskTracker.find"),
+    "rivals": ("rgbtrack.tracking.hypotheses", "Hypotheses._find_rivals"),
 }
 
 
@@ -68,8 +63,6 @@ def measure(case: Case, data: Path, output: Path) -> Figures:
     times: dict[str, list[float]] = defaultdict(list)
     for name, place in _STAGES.items():
         _time_calls(*place, times[name].append)
-    for name, place in _PARTS_OF_STEP.items():
-        _time_calls(*place, times[name].append, only_in_step=True)
     (project_file := output.with_suffix(".rgbtrack")).unlink(missing_ok=True)
     try:
         main(command_for(case, project_file))
@@ -82,15 +75,14 @@ def measure(case: Case, data: Path, output: Path) -> Figures:
         export(project, "csv", output)
         document = project.document
     project_file.unlink()
-    scorer, steps = load_scorer(data), 1000 * np.array(times["step"])
+    scorer = load_scorer(data)
     return {
         **scorer.score(scorer.Reference(case.folder), scorer.read_trajectory(output)),
         "register_s": sum(times["register"]),
         "run_s": sum(times["run"]),
         "fps": len(Sequence(case.folder).poses) / sum(times["run"]),
-        "step_ms": steps.mean(),
-        "slowest_ms": steps.max(),
-        **{f"{name}_ms": 1000 * sum(times[name]) / len(steps) for name in _PARTS_OF_STEP},
+        "key_frames": len(times["witness"]),
+        **{f"{name}_ms": 1000 * float(np.mean(times[name])) for name in ("step", "witness", "rivals") if times[name]},
         "memory_mb": memory,
         **({"mesh_scale": document.object(1).scale} if document.object(1).scale != 1 else {}),
         **(
@@ -101,22 +93,16 @@ def measure(case: Case, data: Path, output: Path) -> Figures:
     }
 
 
-_running: list[str] = []
-
-
-def _time_calls(module: str, name: str, record: Callable[[float], None], only_in_step: bool = False) -> None:
+def _time_calls(module: str, name: str, record: Callable[[float], None]) -> None:
     *owners, attribute = name.split(".")
     owner = getattr(import_module(module), owners[0]) if owners else import_module(module)
     function = getattr(owner, attribute)
 
     def timed(*args: Any, **kwargs: Any) -> Any:
-        _running.append(attribute)
         start = time.perf_counter()
         try:
             return function(*args, **kwargs)
         finally:
-            _running.pop()
-            if not only_in_step or "step" in _running:
-                record(time.perf_counter() - start)
+            record(time.perf_counter() - start)
 
     setattr(owner, attribute, timed)

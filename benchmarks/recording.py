@@ -7,6 +7,7 @@ import time
 from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -39,6 +40,7 @@ class Recording:
     """One run on one clip or picture."""
 
     name: str
+    corpus: str
     source: str
     """Recordings that share footage or an object share this, and are left out of a fit together."""
     document: Document
@@ -54,6 +56,11 @@ class Recording:
     def target(self) -> Target:
         """The object."""
         return target_of(self.document, self.document.objects[0])
+
+    @cached_property
+    def transitions(self) -> list[Floats]:
+        """Selection's, between each two frames."""
+        return [self.selector.transition(*pair) for pair in pairwise(self.findings)]
 
     @cached_property
     def selector(self) -> Selector:
@@ -83,7 +90,17 @@ def record(folder: Path, data: Path, out: Path, start: str, mask_tracker: str) -
             continue
         source = folder.parent.name if len(inputs) > 1 else _source(folder.name)
         truth = _truth(reference, folder, document, findings, first)
-        recordings.append(Recording(out.stem, source, document, findings, *truth, time.perf_counter() - began))
+        recordings.append(
+            Recording(
+                out.stem,
+                f"{folder.parent.name} from a {start}",
+                source,
+                document,
+                findings,
+                *truth,
+                time.perf_counter() - began,
+            )
+        )
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(pickle.dumps(recordings))
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
+from rgbtrack.project.passes import Update
 
 from benchmarks.costs import REPEATS
 from benchmarks.measure import Figures
@@ -19,7 +20,6 @@ from benchmarks.processes import in_fresh_processes
 from benchmarks.sequence import Sequence
 from rgbtrack.demo.clip import demo_folder, demo_project
 from rgbtrack.project import edits
-from rgbtrack.project.passes import Update
 from rgbtrack.project.project import Project
 from rgbtrack.project.runner import Progress
 from rgbtrack.render.encoder import write_video

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
+import cv2
 import numpy as np
 
 from rgbtrack.appearance.morphology import grow, shrink
@@ -21,6 +22,7 @@ _UNSEEN = 0.1 / _BINS
 _SEED_SHARE = 0.3
 _FAMILIAR = 4
 """Times as common as on the object that a colour may be, since only a part of it may show."""
+_FOREIGN, _RARE = 100.0, 2e-4
 _LIGHT = 2
 """Bins by which brightness may have changed."""
 
@@ -105,6 +107,13 @@ class ColourSample:
         padded = np.pad(_FAMILIAR * known.foreground.reshape(_SHAPE[0], -1), ((_LIGHT, _LIGHT), (0, 0)))
         lit = (padded[shift : shift + _SHAPE[0]].ravel() for shift in range(2 * _LIGHT + 1))
         return max(float(np.minimum(self.foreground, colours).sum()) for colours in lit)
+
+
+def foreignness(foreground: Floats, elsewhere: Floats, bins: Integers) -> Floats:
+    """Log-odds against each pixel, from 0 up: for a colour that the object has not shown in any light, and that other
+    things have. Both histograms are in shares of the object's area."""
+    shown = cv2.dilate(foreground.reshape(_SHAPE[0], -1), np.ones((3, 1), np.uint8)).ravel()
+    return _take(np.log1p(elsewhere / (_FOREIGN * shown + _RARE)).astype(np.float32), bins)
 
 
 class ColourModel:

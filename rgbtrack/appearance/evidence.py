@@ -54,6 +54,8 @@ class Evidence:
     """The share of the visible outline beyond which the object seems to go on."""
     file: Agreement
     recent: Agreement
+    matches: Floats
+    """(N, 9), as the solver takes them: the edges and the file's pattern, where they show."""
 
     @cached_property
     def visible_region(self) -> Region | None:
@@ -100,6 +102,7 @@ def gather_evidence(appearance: AppearanceModel, observation: Observation, camer
         hidden = hidden | (silhouette & observation.inside & ~usable)
     visible = np.greater(silhouette & usable, hidden)
 
+    shown = ~hidden[tuple(np.rint(crossings.rows[:, :2] - 2 * crossings.rows[:, 2:4]).astype(int).T[::-1])]
     return Evidence(
         observation,
         camera_from_model,
@@ -111,6 +114,7 @@ def gather_evidence(appearance: AppearanceModel, observation: Observation, camer
         *_tally_edges(crossings.rows, projection.edges.outer, hidden, silhouette, usable, foreground),
         file=_agreement(by_file, visible),
         recent=_agreement(by_recent, visible),
+        matches=np.concatenate([crossings.matches[shown], *([by_file.patches.matches] if by_file else [])]),
     )
 
 

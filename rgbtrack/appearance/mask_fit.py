@@ -32,7 +32,7 @@ def fit_mask(silhouette: Mask, mask: Mask, inside: Mask) -> MaskFit:
     border = mask & ~shrink(mask, 1) & shrink(inside, 2)
     outline = silhouette & ~shrink(silhouette, 1)
     area = int(np.count_nonzero(mask)) or 1
-    distances = cv2.distanceTransform((~outline).view(np.uint8), cv2.DIST_L2, 3)[border]
+    distances = cv2.distanceTransform((~outline).view(np.uint8), cv2.DIST_L2, 3)[border].clip(0, len(mask))
     tolerance = max(0.025 * np.sqrt(area), 1.2)
     return MaskFit(
         float((1 / (1 + (distances / tolerance) ** 2)).sum() / max(len(distances), 1)),

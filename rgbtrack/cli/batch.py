@@ -1,5 +1,6 @@
 """`rgbtrack track PROJECT...`."""
 
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
@@ -8,11 +9,12 @@ from rich.table import Column, Table
 from rgbtrack.cli.console import progress_bar
 from rgbtrack.cli.run import track_into
 from rgbtrack.errors import InputError
-from rgbtrack.project.batch import track_in_processes, track_on_cluster
+from rgbtrack.project import edits
+from rgbtrack.project.batch import track_file, track_in_processes, track_on_cluster
 from rgbtrack.project.project import Project
 
 
-def track_projects(paths: list[Path], output: Path | None, jobs: int, scheduler: str | None) -> int:
+def track_projects(paths: list[Path], output: Path | None, again: bool, jobs: int, scheduler: str | None) -> int:
     """Track whatever is stale, and return the exit status."""
     if jobs < 1:
         raise InputError(f"--jobs must be at least 1, not {jobs}.")
@@ -20,14 +22,18 @@ def track_projects(paths: list[Path], output: Path | None, jobs: int, scheduler:
     if len(names) == 1 and scheduler is None:
         with Project.open(paths[0]) as project:
             project.check_media()
+            if again:
+                project.edit(edits.retrack_all)
             track_into(project, None if output and output.resolve() == project.path else output)
         return 0
     if output:
         raise InputError("-o applies to one project on this machine. Write the others with `rgbtrack export`.")
-    outcomes = []
+    outcomes, job = [], partial(track_file, again=again)
     with progress_bar("Projects") as report:
         report(0, len(names))
-        for outcome in track_on_cluster(list(names), scheduler) if scheduler else track_in_processes(list(names), jobs):
+        for outcome in (
+            track_on_cluster(job, list(names), scheduler) if scheduler else track_in_processes(job, list(names), jobs)
+        ):
             outcomes.append(outcome)
             report(len(outcomes), len(names))
     table = Table(Column("Project", overflow="fold"), "Needs attention", Column("Result", overflow="fold"), box=None)

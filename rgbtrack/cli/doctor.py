@@ -27,6 +27,7 @@ def doctor() -> None:
     _report("ONNX providers", lambda: ", ".join(import_module("onnxruntime").get_available_providers()))
     for model, file in (
         (settings.sam2_model, "model.safetensors"),
+        (settings.dinov2_model, "model.safetensors"),
         (settings.depth_model, "model.safetensors"),
         (settings.foundationpose_model, "refiner_net.onnx"),
     ):

@@ -145,7 +145,7 @@ def _seed(project: Project, request: Request, frame: Frame, masks: list[Region])
     else:
         seed = seed_from_masks(project.document, _ID, frame, masks).seed
     if seed.doubt:
-        say(f"The first pose is in doubt: {seed.doubt}. Frames are `recovering` until the footage confirms it.")
+        say(f"The first pose is in doubt: {seed.doubt}. The footage may yet settle it.")
     return seed
 
 

@@ -54,12 +54,14 @@ def track(
     preset: Annotated[str, _option("Method", "`default`, or `paper` for the published method.")] = "default",
     settings: Annotated[Path | None, _option("Method", "A TOML file of thresholds, symmetry and smoothing.")] = None,
     engine: Annotated[str | None, _option("Method", "`builtin` or `foundationpose`.")] = None,
-    mask_tracker: Annotated[str | None, _option("Method", "`fast` or `sam2`.")] = None,
+    mask_tracker: Annotated[str | None, _option("Method", "`auto`, `sam2` for every frame, or `fast`.")] = None,
     renderer: Annotated[str | None, _option("Method", "`numba` or `nvdiffrast`.")] = None,
     device: Annotated[str | None, _option("Method", "Where networks run: auto, cpu, cuda, mps.")] = None,
     sam2_model: Annotated[str | None, _option("Method", "A name on the Hugging Face hub, or a folder.")] = None,
+    dinov2_model: Annotated[str | None, _option("Method", "The same, for the verifier.")] = None,
     depth_model: Annotated[str | None, _option("Method", "The same, for --estimate-scale.")] = None,
     foundationpose_model: Annotated[str | None, _option("Method", "The same, for FoundationPose's ONNX files.")] = None,
+    again: Annotated[bool, _option("Projects", "Track and check every frame again that is not approved.")] = False,
     jobs: Annotated[int, _option("Projects", "How many projects to track at once (default 1).")] = 1,
     scheduler: Annotated[
         str | None, _option("Projects", "A Dask scheduler whose workers share the files.", "ADDRESS")
@@ -74,11 +76,11 @@ def track(
     if all(path.suffix.lower() == ".rgbtrack" for path in inputs):
         from rgbtrack.cli.batch import track_projects
 
-        if unused := sorted(given - {"inputs", "output", "jobs", "scheduler"}):
+        if unused := sorted(given - {"inputs", "output", "again", "jobs", "scheduler"}):
             raise InputError(
                 f"--{unused[0].replace('_', '-')} does not apply to a project, which holds its own inputs."
             )
-        raise typer.Exit(track_projects(inputs, output, jobs, scheduler))
+        raise typer.Exit(track_projects(inputs, output, again, jobs, scheduler))
     if len(inputs) > 1:
         raise InputError(f"Give one clip, or only projects; {inputs[0]} and {inputs[1]} were both given.")
     if output is None:

@@ -23,6 +23,11 @@ def solve(pose: Pose, matches: Sequence[Matches], focal: float, size: int, diame
     return _solve(pose, np.concatenate(matches), focal, (size - 1) / 2, diameter, slack)
 
 
+def information(pose: Pose, matches: Matches, focal: float, size: int, diameter: float) -> Floats:
+    """(6, 6): how firmly the matches hold a turn about the model's centre and a shift in diameters, along the crop's axes."""
+    return _normal_equations(pose, matches, focal, (size - 1) / 2, diameter, _OUTLIER_SCALES[-1])[1]
+
+
 @kernel
 def _solve(start: Pose, matches: Matches, focal: float, centre: float, diameter: float, slack: float) -> Pose:
     pose, moved = start.copy(), np.zeros(6)

@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rgbtrack.appearance.colours import ColourModel
+from rgbtrack.appearance.evidence import Evidence
 from rgbtrack.appearance.key_view import KeyView
 from rgbtrack.appearance.model import AppearanceModel
 from rgbtrack.appearance.observation import Observation
 from rgbtrack.arrays import Floats, Pose
 from rgbtrack.compiled import kernel
 from rgbtrack.engine.seam import PoseEngine
+from rgbtrack.engine.solver import information
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.crop import Crop
 from rgbtrack.geometry.frame import Frame
@@ -26,6 +28,8 @@ RIGHT = 0.2
 """The `Target.distance` within which two poses are the same answer."""
 _ALONG_THE_RAY = 0.6
 """The weight of a shift along the line of sight, which one camera tells far worse."""
+_STEPS = RIGHT * np.array([2, 2, 2, 1, 1, 1 / _ALONG_THE_RAY])
+"""The radians and diameters that each make that distance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +78,18 @@ class Target:
     def distance(self, a: Pose, b: Pose) -> float:
         """The furthest that two poses put a point apart, in diameters, up to like poses."""
         return _furthest(self.like_poses.nearest(a, b), b, self.model.shape.extreme_points) / self.model.diameter
+
+    def loosest(self, evidence: Evidence) -> tuple[float, Floats]:
+        """The change of pose, about `RIGHT` in size, that the picture would notice least: a turn and a shift in
+        diameters along the crop's axes. With it, the sum of squared pixels by which it would move the matches."""
+        crop = evidence.observation.crop
+        pose = crop.into(evidence.camera_from_model)
+        held = information(pose, evidence.matches, crop.focal, crop.size, self.model.diameter)
+        if self.like_poses.axis is not None:
+            spins = np.eye(3) if self.like_poses.spherical else (pose[:3, :3] @ self.like_poses.axis)[None]
+            held[:3, :3] += 1e9 * spins.T @ spins
+        values, vectors = np.linalg.eigh(np.nan_to_num(held) * np.outer(_STEPS, _STEPS))
+        return max(float(values[0]), 0), vectors[:, 0] * _STEPS
 
     def can_see(self, pose: Pose) -> bool:
         """Whether a pose is a finite one in front of the camera."""

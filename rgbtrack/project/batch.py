@@ -2,12 +2,13 @@
 
 import logging
 import multiprocessing
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 
 from rgbtrack.errors import InputError, RGBTrackError
+from rgbtrack.project import edits
 from rgbtrack.project.project import Project
 from rgbtrack.project.summary import Summary
 
@@ -26,11 +27,16 @@ class Outcome:
         return not self.summaries or any(summary.to_check for summary in self.summaries)
 
 
-def track_file(path: Path) -> Outcome:
-    """Track what is stale in a project. Results are committed as they come, so a stopped job resumes."""
+Job = Callable[[Path], Outcome]
+
+
+def track_file(path: Path, again: bool = False) -> Outcome:
+    """Track what is stale in a project, or all of it `again`. Results are committed as they come, so a stopped job resumes."""
     try:
         with Project.open(path) as project:
             project.check_media()
+            if again:
+                project.edit(edits.retrack_all)
             project.track()
             return Outcome(path, tuple(map(Summary.of, project.tracks.values())))
     except RGBTrackError as error:
@@ -40,16 +46,18 @@ def track_file(path: Path) -> Outcome:
         return Outcome(path, failure=f"Unexpected error: {error!r}")
 
 
-def track_in_processes(paths: Sequence[Path], jobs: int) -> Iterator[Outcome]:
+def track_in_processes(job: Job, paths: Sequence[Path], jobs: int) -> Iterator[Outcome]:
     """Outcomes as they finish. Each project has a process of its own, so even a crash takes only that one."""
     threads = ThreadPoolExecutor(jobs)
     try:
-        yield from (future.result() for future in as_completed([threads.submit(_in_own_process, p) for p in paths]))
+        yield from (
+            future.result() for future in as_completed([threads.submit(_in_own_process, job, p) for p in paths])
+        )
     finally:
         threads.shutdown(cancel_futures=True)
 
 
-def track_on_cluster(paths: Sequence[Path], scheduler: str) -> Iterator[Outcome]:
+def track_on_cluster(job: Job, paths: Sequence[Path], scheduler: str) -> Iterator[Outcome]:
     """Outcomes as they finish. The workers need RGBTrack, and the files at the same paths."""
     try:
         import distributed
@@ -60,7 +68,7 @@ def track_on_cluster(paths: Sequence[Path], scheduler: str) -> Iterator[Outcome]
     except (OSError, ValueError) as error:
         raise InputError(f"The Dask scheduler at {scheduler} cannot be reached: {error}") from error
     with client:
-        futures = {client.submit(track_file, path, pure=False): path for path in paths}
+        futures = {client.submit(job, path, pure=False): path for path in paths}
         for future in distributed.as_completed(futures):
             yield (
                 future.result()
@@ -69,9 +77,9 @@ def track_on_cluster(paths: Sequence[Path], scheduler: str) -> Iterator[Outcome]
             )
 
 
-def _in_own_process(path: Path) -> Outcome:
+def _in_own_process(job: Job, path: Path) -> Outcome:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         try:
-            return process.submit(track_file, path).result()
+            return process.submit(job, path).result()
         except BrokenExecutor:
             return Outcome(path, failure="Its process died, perhaps for lack of memory. What was tracked is kept.")

@@ -78,6 +78,7 @@ def finding_to_text(finding: Finding) -> str:
             _text(c.row.astype("<f4").tobytes()),
             _text(c.packed_visible),
             c.inherited,
+            c.is_copy,
         )
         for c in finding.candidates
     ]
@@ -96,8 +97,9 @@ def finding_from_text(text: str) -> Finding:
                 _array(row, "<f4"),
                 b64decode(visible) or None,
                 inherited,
+                is_copy,
             )
-            for (born, place), source, pose, row, visible, inherited in saved
+            for (born, place), source, pose, row, visible, inherited, is_copy in saved
         )
         sighting["packed_mask"] = b64decode(sighting["packed_mask"]) or None
         return Finding(Sighting(**sighting), candidates, _array(distances, "<f4").reshape(len(saved), len(saved)))

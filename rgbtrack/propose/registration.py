@@ -24,7 +24,7 @@ MIN_MASK_PIXELS = 64
 
 _MASK_SHARE_OF_CROP = 0.7
 _MATCHES, _FINALISTS, _KEPT = 120, 16, 5
-_QUICK_MATCHES, _QUICK_FINALISTS, _QUICK_KEPT = 80, 10, 4
+_QUICK_MATCHES, _QUICK_FINALISTS, _QUICK_KEPT = 80, 12, 7
 _OVERREACH = 4.0
 """The search goes this factor past both ends of the interval. Otherwise an interval that just misses the object
 would be answered by a wrong rotation that happens to fit inside it."""

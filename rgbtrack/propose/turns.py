@@ -1,4 +1,4 @@
-"""Poses with much the same outline as a given one: its half turns, and the mirror tilt of a flat face."""
+"""Poses with much the same outline as a given one: its half turns, the mirror tilt of a flat face, and loose turns."""
 
 import math
 
@@ -19,6 +19,18 @@ def half_turns(target: Target, pose: Pose) -> list[Pose]:
     """The pose turned over about each principal axis, and by each symmetry that only the file's colours break."""
     turned = [pose @ make_pose(rotation_from_vector(axis * np.pi)) for axis in target.model.principal_axes]
     return turned if target.like_poses is target.symmetry else turned + target.symmetry.equivalents(pose, 8)[1:]
+
+
+def loose_turns(target: Target, evidence: Evidence) -> list[Pose]:
+    """The pose moved each way along what the picture holds least, such as the spin of a mug whose handle is behind it."""
+    crop, change = evidence.observation.crop, 1.8 * target.loosest(evidence)[1]
+    pose = crop.into(evidence.camera_from_model)
+    return [
+        crop.out_of(
+            make_pose(rotation_from_vector(step[:3]) @ pose[:3, :3], pose[:3, 3] + step[3:] * target.model.diameter)
+        )
+        for step in (change, -change)
+    ]
 
 
 def mirror_tilt(evidence: Evidence) -> Pose | None:

@@ -1,12 +1,16 @@
 """The mask tracker that uses SAM2's memory, in bounded space."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 import cv2
 import numpy as np
 
+from rgbtrack.appearance.colours import colour_bins, foreignness, histogram
+from rgbtrack.appearance.morphology import grow, shrink
+from rgbtrack.arrays import Integers
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region, Window
 from rgbtrack.inputs.mask import MaskFolder
@@ -14,8 +18,9 @@ from rgbtrack.segment.networks import load_torch, to_input
 from rgbtrack.segment.sam2 import load_sam2, region_from_logits
 from rgbtrack.settings import Settings
 
-_MEMORY = 3
+_MEMORY = 2
 """Sightings, beside the seeds. Attending to the six that the model allows takes a third longer."""
+_MOST_FOREIGN, _VETO, _PICK = 4.0, 2.0, 2.0
 _CLOSE_UP = 16.0
 """A window's side, in object sizes, which for most objects is the whole frame. On a tighter one SAM2 lacks context:
 it takes whatever is in the middle for the object."""
@@ -26,6 +31,7 @@ class _Answer:
     window: Window
     mask: Region | None
     memory: dict[str, Any]
+    bins: Integers
 
 
 class Sam2MaskTracker:
@@ -79,24 +85,52 @@ class Sam2MaskTracker:
         marked = cv2.resize(mask.on(window).astype(np.float32), self._size) > 0.5
         self._state.add_mask_inputs(0, self._count, load_torch().from_numpy(marked)[None, None])
         self._state.obj_with_new_inputs = [1]
-        memory = self._ask(frame, window).memory
+        answer = self._ask(frame, window)
         self._state.remove_mask_inputs(0, self._count)
-        return _Answer(window, mask, memory)
+        return replace(answer, mask=mask)
 
     def _ask(self, frame: Frame, window: Window) -> _Answer:
         """One pass of the network, which leaves the memory as it was."""
         state, count = self._state, self._count
-        with load_torch().inference_mode():
-            pixels = to_input(window.cut(frame.image), self._size, self._model.device)
+        picture = cv2.resize(window.cut(frame.image), self._size, interpolation=cv2.INTER_AREA)
+        bins = colour_bins(picture)
+        with load_torch().inference_mode(), self._model.mask_decoder.register_forward_hook(partial(self._vet, bins)):
+            pixels = to_input(picture, self._size, self._model.device)
             output = self._model(state, frame_idx=count, frame=pixels)
         memory = self._seeds.pop(count, None) or self._recent.pop(count)
         del state.processed_frames[count], memory["high_res_masks"]
         state.frames_tracked_per_obj[0].clear()
         state.cache.clear_all()
         seen = output.object_score_logits.item() > 0
-        return _Answer(window, region_from_logits(output.pred_masks[0, 0], window) if seen else None, memory)
+        mask = region_from_logits(output.pred_masks[0, 0], window) if seen else None
+        return _Answer(window, mask, memory, bins)
+
+    def _vet(self, bins: Integers, _: Any, __: Any, output: tuple[Any, ...]) -> tuple[Any, ...]:
+        """Hold the decoder's masks against the colours, before one is chosen and remembered.
+
+        Left alone, the memory takes in a hand or a neighbour that touches the object, and never lets it go.
+        """
+        known = [memory["colours"] for memory in (*self._seeds.values(), *self._recent.values())]
+        if not known or self._state.mask_inputs_per_obj[0]:
+            return output
+        logits, scores, *rest = output
+        against = np.minimum(foreignness(*np.mean(known, axis=0).astype(np.float32), bins), _MOST_FOREIGN)
+        against = cv2.resize(against, logits.shape[-2:], interpolation=cv2.INTER_AREA)
+        against = load_torch().from_numpy(against).to(logits)
+        inside = (logits > 0).to(logits)
+        share = (inside * against).sum((-2, -1)) / (inside.sum((-2, -1)) + 1) / _MOST_FOREIGN
+        return logits - _VETO * against, scores - _PICK * share, *rest
 
     def _remember(self, answer: _Answer, outputs: dict[int, Any]) -> None:
+        assert answer.mask
+        marked = cv2.resize(
+            answer.mask.on(answer.window).view(np.uint8), self._size, interpolation=cv2.INTER_NEAREST
+        ).view(bool)
+        others = ~grow(marked, 3)
+        answer.memory["colours"] = (
+            histogram(answer.bins, shrink(marked, 1)),
+            histogram(answer.bins, others) * others.sum() / max(marked.sum(), 1),
+        )
         outputs[self._count] = answer.memory
         self._recent.pop(self._count - _MEMORY, None)
         self._count += 1

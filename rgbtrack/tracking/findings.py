@@ -13,6 +13,9 @@ from rgbtrack.geometry.region import Region
 from rgbtrack.settings import DEFAULT_Z_RANGE
 from rgbtrack.verify.verifier import INPUTS, with_leads
 
+CUT = (0.25, 0.6)
+"""The `Sighting.cut` from which two pictures may be either side of a cut in the footage, and at which they are."""
+
 
 class SeedKind(StrEnum):
     """How much the person has said."""
@@ -86,7 +89,9 @@ class Candidate:
     """Its `MEASUREMENTS`."""
     packed_visible: bytes | None = None
     inherited: float | None = None
-    """On a key frame, its standing on the one that it was followed from."""
+    """Its standing on the key frame that it was followed from."""
+    is_copy: bool = False
+    """Whether it is of a look-alike: something that was in sight while the object was held elsewhere."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +113,12 @@ class Finding:
         """The verifier's, a row for each candidate."""
         if not self.candidates:
             return np.empty((0, len(INPUTS)))
-        return with_leads(np.array([candidate.row for candidate in self.candidates]), self.distances)
+        return with_leads(np.array([candidate.row for candidate in self.candidates]))
+
+    def with_copies(self, hypotheses: Container[tuple[int, int]]) -> "Finding":
+        """The same, with those hypotheses known to be of a look-alike."""
+        marked = (replace(c, is_copy=True) if c.hypothesis in hypotheses else c for c in self.candidates)
+        return replace(self, candidates=tuple(marked))
 
     def with_candidate(self, target: Target, candidate: Candidate) -> "Finding":
         """The same, with one more."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from rgbtrack.appearance.colours import ColourModel, ColourSample
 from rgbtrack.appearance.evidence import Evidence, gather_evidence
 from rgbtrack.appearance.observation import Observation
 from rgbtrack.arrays import Pose
@@ -23,8 +24,19 @@ _LEAST_VISIBLE = 0.08
 class Follower:
     """It decides nothing: it goes on until nothing of the object shows where it looks."""
 
-    def __init__(self, target: Target, start: Evidence, earlier: Sequence[tuple[float, Pose]] = ()) -> None:
-        """`earlier` are the times and poses that led to `start`, which give the velocity."""
+    def __init__(
+        self,
+        target: Target,
+        start: Evidence,
+        colours: Sequence[ColourSample],
+        earlier: Sequence[tuple[float, Pose]] = (),
+    ) -> None:
+        """`earlier` are the times and poses that led to `start`, which give the velocity.
+
+        `colours` are known beforehand. To them it adds those under its own pose, at the start and lately.
+        """
+        self._known, self._first = colours, _colours_of(start)
+        target.appearance.colours = ColourModel([self._first], colours)
         self.target, self._last, self._miss = target, start, math.inf
         (time, pose), *later = [*earlier, (start.observation.frame.time, start.camera_from_model)]
         self._filter = MotionFilter(pose, time, target.model.diameter, target.settings)
@@ -58,6 +70,8 @@ class Follower:
         return evidence if evidence.exactness > self._last.exactness - _DIP else None
 
     def _refined(self, frame: Frame, pose: Pose, neighbours: Sequence[Neighbour]) -> Evidence | None:
+        if self._last.visible_share > 0.5:
+            self.target.appearance.colours = ColourModel([self._first, _colours_of(self._last)], self._known)
         for _ in range(2):
             start, (observation, pose) = pose, self._solve(frame, pose, neighbours, Effort.FOLLOW)
             if not self.target.can_see(pose):
@@ -74,3 +88,7 @@ class Follower:
         observation = behind(target.observe(frame, pose), target.model, pose, neighbours)
         clear = observation.hiding(last.observation.crop.to_region(last.avoided))
         return observation, target.engine.refine(clear, [pose], effort)[0]
+
+
+def _colours_of(evidence: Evidence) -> ColourSample:
+    return ColourSample.of(evidence.observation.bins, evidence.visible, evidence.observation.inside)

@@ -20,22 +20,31 @@ class RecentFrames:
         self._decoder: Generator[Frame] | None = None
         self._next = 0
 
-    def get(self, index: int, direction: int = 1) -> Frame | None:
+    def get(self, index: int, direction: int = 0) -> Frame | None:
         """A frame, or None if it cannot be decoded. `direction` is that of the frames that will be wanted next."""
         if index not in self._kept:
-            if self._decoder is None or not 0 <= index - self._next < _CHUNK:
+            if direction > 0 and not (self._decoder and 0 <= index - self._next < _CHUNK):
                 self.close()
-                self._next = index if direction > 0 else max(index - min(_CHUNK, self._room // 2), 0)
-                self._decoder = self._clip.frames(self._next, len(self._clip.times))
-            while self._next <= index and (frame := next(self._decoder, None)):
-                self._kept[frame.index], self._next = frame, frame.index + 1
-                if len(self._kept) > self._room:
-                    self._kept.popitem(last=False)
-        self._kept[index] = found = self._kept.pop(index, None)
-        return found
+                self._decoder, self._next = self._clip.frames(index, len(self._clip.times)), index
+            if self._decoder and 0 <= index - self._next < _CHUNK:
+                while self._next <= index and (frame := next(self._decoder, None)):
+                    self._keep(frame.index, frame)
+                    self._next = frame.index + 1
+            else:
+                first = max(index - min(_CHUNK, self._room // 2), 0) if direction else index
+                for frame in self._clip.frames(first, index + 1):
+                    self._keep(frame.index, frame)
+        self._keep(index, self._kept.get(index))
+        return self._kept[index]
 
     def close(self) -> None:
         """Release the decoder."""
         if self._decoder:
             self._decoder.close()
         self._decoder = None
+
+    def _keep(self, index: int, frame: Frame | None) -> None:
+        self._kept[index] = frame
+        self._kept.move_to_end(index)
+        if len(self._kept) > self._room:
+            self._kept.popitem(last=False)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from rgbtrack.appearance.colours import ColourModel
+from rgbtrack.appearance.colours import ColourModel, ColourSample
 from rgbtrack.appearance.evidence import Evidence, gather_evidence
 from rgbtrack.appearance.key_view import KeyView
 from rgbtrack.arrays import Floats, Pose
@@ -20,6 +20,7 @@ from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.transforms import view_direction
 from rgbtrack.propose.registration import MIN_MASK_PIXELS
 from rgbtrack.propose.search import is_new
+from rgbtrack.tracking.copies import in_sight_elsewhere, sees_a_copy
 from rgbtrack.tracking.findings import Candidate, Finding, Sighting
 from rgbtrack.tracking.following import Follower
 from rgbtrack.tracking.frames import RecentFrames
@@ -28,15 +29,15 @@ from rgbtrack.tracking.neighbours import Neighbour
 from rgbtrack.verify.measurements import against_picture, as_row
 from rgbtrack.verify.verifier import Verifier
 
-_BEAM = 3
-"""The most hypotheses that are followed from one key frame."""
+_BEAM, _VETERANS = 3, 2
+"""From a key frame the best few candidates are followed on, and the best few of those that were followed there."""
 _SERIOUS, _HOPELESS = 7.0, -6.0
-"""Log-odds: how far a rival may trail the leader, and below which nothing is followed."""
-_PLAIN = 4.0
+"""Log-odds: how far a rival may trail the leader, and below which no new hypothesis is followed."""
+_PLAIN = 6.0
 """Log-odds at which a pose plainly explains the mask, so that the dearer sources are not asked."""
 _KEY_VIEW_REACHES = np.cos(np.radians([14, 30]))
 _KEYPOINT_VIEWS = 4
-_SAME_COLOURS = 0.6
+_SAME_COLOURS = 0.7
 
 
 class Hypotheses:
@@ -76,13 +77,30 @@ class Hypotheses:
         for sighting in segment:
             self._put(Finding(sighting))
         end, direction = segment[-1].frame, segment[-1].direction
+        self._frames.get(start + direction, direction)  # the decoder then passes the frames on the way to the end
         yield from self._follow(start, direction, self._serious(start))
         followed = len(self.findings[end].candidates)
         if key := self._key_frame(end):
             self._find_rivals(key, self._last_believed(start, direction))
             yield end
         yield from self._pursue(end, -direction, followed)
+        if key and not self._target.mask_folder:  # given masks settle which object is meant
+            self._mark_copies(end, direction)
         yield from self._join(end if segment[-1].is_key else start, direction)
+
+    def _mark_copies(self, frame: int, direction: int) -> None:
+        """If the witness has strayed to a look-alike, so has every hypothesis that was proposed on its mask."""
+        if sees_a_copy(self.findings[frame], self._outwards(frame - direction, -direction), self._verifier):
+            born = {c.hypothesis for c in self.findings[frame].candidates if c.inherited is None}
+            for finding in self._outwards(frame, -direction):
+                if born.isdisjoint(candidate.hypothesis for candidate in finding.candidates):
+                    break
+                self._put(finding.with_copies(born))
+
+    def _outwards(self, frame: int, direction: int) -> Iterator[Finding]:
+        while frame in self.findings:
+            yield self.findings[frame]
+            frame += direction
 
     def _join(self, frame: int, direction: int) -> Iterator[int]:
         """Where what grew from two anchors meets, the hypotheses of each go on into the other's frames."""
@@ -148,7 +166,7 @@ class Hypotheses:
             ]
         for (origin, standing, _), pose, (row, visible) in zip(followers, poses, measured, strict=True):
             packed = visible.pack() if visible else None
-            candidate = Candidate(origin.hypothesis, origin.source, pose, row, packed, standing)
+            candidate = Candidate(origin.hypothesis, origin.source, pose, row, packed, standing, origin.is_copy)
             self._put(self.findings[frame].with_candidate(self._target, candidate))
 
     def _put(self, finding: Finding) -> None:
@@ -170,8 +188,11 @@ class Hypotheses:
     def _serious(self, frame: int) -> list[tuple[Candidate, float]]:
         """Those that are worth following, with their standings. What the person gave always is."""
         standings, finding = self._standings(frame), self.findings[frame]
-        least = max(standings.max(initial=-math.inf) - _SERIOUS, _HOPELESS)
-        best = [n for n in np.argsort(-standings, kind="stable")[:_BEAM].tolist() if standings[n] > least]
+        order, least = np.argsort(-standings, kind="stable").tolist(), standings.max(initial=-math.inf) - _SERIOUS
+        veterans = [n for n in order if finding.candidates[n].inherited is not None]
+        best = [n for n in order[:_BEAM] if standings[n] > max(least, _HOPELESS)]
+        best += veterans[:1] + [n for n in veterans[:_VETERANS] if standings[n] > least]
+        best += np.flatnonzero(in_sight_elsewhere(finding, self._verifier))[:1].tolist()
         given = [0] if finding.sighting.direction == 0 and finding.candidates else []
         return [(finding.candidates[n], float(standings[n])) for n in dict.fromkeys(best + given)]
 
@@ -195,35 +216,31 @@ class Hypotheses:
         return frame in self._on_keys[candidate.hypothesis]
 
     def _next_key(self, frame: int, direction: int) -> int | None:
-        while (frame := frame + direction) in self.findings:
-            if self.findings[frame].sighting.is_key:
-                return frame
-        return None
+        sightings = (finding.sighting for finding in self._outwards(frame + direction, direction))
+        return next((sighting.frame for sighting in sightings if sighting.is_key), None)
 
-    def _colours(self, start: int, end: int | None) -> ColourModel:
-        """Those of the masks at both ends. The far one may be of something else, so it must look like the near one."""
+    def _colours(self, start: int, end: int | None) -> list[ColourSample]:
+        """The seeds', and those of the mask ahead. That may be of something else, so it must look like the object."""
         seeds = [seed.colours for seed in self._seeds.values()]
-        ends = [key.colours for frame in (start, end) if frame is not None and (key := self._key_frame(frame))]
-        known = [*ends[:-1], *seeds]
-        if len(ends) > 1 and max(ends[-1].likeness(sample) for sample in known) < _SAME_COLOURS:
-            ends = ends[:1]
-        return ColourModel(ends, seeds)
+        near, far = (None if frame is None else self._key_frame(frame) for frame in (start, end))
+        known = [*seeds, *([near.colours] if near else [])]
+        return [*seeds, far.colours] if far and max(map(far.colours.likeness, known)) > _SAME_COLOURS else seeds
 
-    def _follower(self, start: int, direction: int, candidate: Candidate, colours: ColourModel) -> Follower:
+    def _follower(self, start: int, direction: int, candidate: Candidate, colours: list[ColourSample]) -> Follower:
         """With the earliest views that its hypothesis had of this side, which have drifted least."""
         side, views = view_direction(candidate.pose), []
         history = self._history(candidate)
         for reach in _KEY_VIEW_REACHES:
             views += [entry for entry in history if view_direction(entry[1].pose) @ side > reach][:1]
-        target = self._target.knowing(colours, [self._key_view(*entry) for entry in dict.fromkeys(views)])
+        target = self._target.knowing(ColourModel(colours), [self._key_view(*entry) for entry in dict.fromkeys(views)])
         earlier: list[tuple[float, Pose]] = []
         for finding in filter(None, (self.findings.get(start - n * direction) for n in (3, 2, 1))):
             own = (other.pose for other in finding.candidates if other.hypothesis == candidate.hypothesis)
             earlier += [(finding.sighting.time, pose) for pose in own]
         if key := self._key_frame(start):
-            return Follower(target, key.evidence(candidate.pose), earlier)
+            return Follower(target, key.evidence(candidate.pose), colours, earlier)
         observation = target.observe(self._frame(start), candidate.pose)
-        return Follower(target, gather_evidence(target.appearance, observation, candidate.pose), earlier)
+        return Follower(target, gather_evidence(target.appearance, observation, candidate.pose), colours, earlier)
 
     def _history(self, candidate: Candidate) -> list[tuple[int, Candidate]]:
         """Its hypothesis on key frames, outwards from where it was proposed."""

@@ -14,7 +14,7 @@ from rgbtrack.geometry.region import Region
 from rgbtrack.propose.keypoints import match_keypoints
 from rgbtrack.propose.registration import observe_mask, polish, register_quickly
 from rgbtrack.propose.search import is_new, narrow, onto_mask, poses_around, rank, settle_symmetry
-from rgbtrack.propose.turns import half_turns, mirror_tilt
+from rgbtrack.propose.turns import half_turns, loose_turns, mirror_tilt
 from rgbtrack.tracking.findings import Candidate, Finding
 from rgbtrack.tracking.neighbours import Neighbour, behind, is_taken
 from rgbtrack.verify.measurements import WitnessedView, against_picture, as_row
@@ -22,8 +22,10 @@ from rgbtrack.verify.measurements import WitnessedView, against_picture, as_row
 Proposals = list[tuple[str, Pose]]
 """Each with the name of its source."""
 
-_MEASURED = 4
+_MEASURED = 6
 """Of one round's proposals, the best by the engine's score."""
+_ON_IT = 0.35
+"""The least share of a mask that a pose must cover for the mask to say what hides it."""
 
 
 class KeyFrame:
@@ -43,6 +45,7 @@ class KeyFrame:
         self._view = WitnessedView(observe_mask(target, frame, mask), mask, network)
         self._seeds = [seed._view for seed in seeds] or [self._view]
         self.target = target.knowing(ColourModel([self.colours], [seed.colours for seed in self._seeds]))
+        self._by_seeds = target.knowing(ColourModel([seed.colours for seed in self._seeds]))
 
     @property
     def colours(self) -> ColourSample:
@@ -50,23 +53,31 @@ class KeyFrame:
         return self._view.colours
 
     def evidence(self, pose: Pose) -> Evidence:
-        """With what the mask lacks taken to be hidden."""
+        """With what the mask lacks taken to be hidden, unless the mask is mostly of something else."""
         target = self.target
         observation = behind(target.observe(self.frame, pose), target.model, pose, self._neighbours)
-        return gather_evidence(target.appearance, observation.with_mask(self.mask), pose)
+        evidence = gather_evidence(target.appearance, observation.with_mask(self.mask), pose)
+        shown = evidence.visible_region
+        if shown and shown.area > _ON_IT * self.mask.area:
+            return evidence
+        return gather_evidence(self._by_seeds.appearance, observation, pose)
 
     def measure(self, poses: Sequence[Pose]) -> list[tuple[Floats, Region | None]]:
         """Each pose's row of `MEASUREMENTS`, and its visible pixels."""
-        rows = self._view.measure(self.target, poses, self._seeds)
-        return [
-            (as_row(against_picture(self.target, evidence) | row), evidence.visible_region)
-            for evidence, row in zip(map(self.evidence, poses), rows, strict=True)
-        ]
+        measured = []
+        for pose, values in zip(poses, self._view.measure(self.target, poses, self._seeds), strict=True):
+            evidence = self.evidence(pose)
+            own = against_picture(self.target if evidence.observation.masks else self._by_seeds, evidence)
+            values |= {} if evidence.observation.masks else {"shading": own["shading"]}
+            measured.append((as_row(own | values), evidence.visible_region))
+        return measured
 
     def turned(self, pose: Pose) -> Proposals:
         """A pose fitted to the mask, and those with much the same outline."""
         starts = [("fitted to the mask", pose), *(("half turn", turn) for turn in half_turns(self.target, pose))]
-        if (mirrored := mirror_tilt(self.evidence(pose))) is not None:
+        evidence = self.evidence(pose)
+        starts += [("loose turn", turn) for turn in loose_turns(self.target, evidence)]
+        if (mirrored := mirror_tilt(evidence)) is not None:
             starts.append(("mirror tilt", mirrored))
         sources, poses = [source for source, _ in starts], [start for _, start in starts]
         for effort in (Effort.ROUGH, Effort.FINE):

@@ -43,6 +43,8 @@ def decisive_check(target: Target, verifier: Verifier, finding: Finding, choice:
     """What stands most against a frame's pose."""
     if choice is None:
         return Check("candidates" if np.isfinite(finding.sighting.time) else "frame decoded or present", 0, 1)
+    if finding.candidates[choice.index].is_copy:
+        return Check("not in sight while the object was elsewhere", 0, 1)
     if (visible := float(finding.candidates[choice.index].row[_VISIBLE])) <= target.settings.min_visible_share:
         return Check("visible share", visible, target.settings.min_visible_share)
     own, keep = float(choice.support[choice.index]), target.settings.keep_confidence

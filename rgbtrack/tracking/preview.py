@@ -23,7 +23,7 @@ def preview(stretch: Stretch, target: Target, clip: Clip) -> Generator[tuple[Fra
         return
     key = KeyFrame(target, read_frame(clip, anchor.frame), anchor.mask, None)
     start = key.evidence(pose)
-    follower = Follower(target.knowing(key.target.appearance.colours, [start.as_key_view]), start)
+    follower = Follower(target.knowing(key.target.appearance.colours, [start.as_key_view]), start, [key.colours])
     stop = min(later[0].frame if later else stretch.frames.stop, anchor.frame + _LONGEST)
     with closing(walk(clip, range(anchor.frame + 1, stop))) as frames:
         for frame in frames:

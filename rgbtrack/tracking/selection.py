@@ -10,7 +10,7 @@ import numpy as np
 
 from rgbtrack.arrays import Floats
 from rgbtrack.engine.target import RIGHT, Target
-from rgbtrack.tracking.findings import Finding, SeedKind
+from rgbtrack.tracking.findings import CUT, Finding, SeedKind
 from rgbtrack.tracking.motion import link
 from rgbtrack.verify.measurements import MEASUREMENTS
 from rgbtrack.verify.verifier import Verifier, has_mask
@@ -30,16 +30,16 @@ CONTEXT = (
 )
 """What `Verifier.chosen` is told of a frame."""
 
-_KEY_WEIGHT, _BETWEEN_WEIGHT = 0.7, 0.25
+KEY_WEIGHT, BETWEEN_WEIGHT = 0.7, 0.25
 """Neighbouring frames err together, so each counts for less than an independent one would."""
-_GAP = -2.5
+_GAP = -3.5
 """The log-probability of the object leaving all hypotheses, or joining one."""
-_SWITCH = -1.0
+_SWITCH = -1.5
 """That of passing from one hypothesis to another at the same pose."""
 _FOLLOWED = 9.0
 """How much less a motion counts against two poses if a follower went from one to the other."""
-_CUT = (0.1, 0.4)
-"""The unlikeness of two pictures from which they may be either side of a cut, and at which they are."""
+_LEAP = (1.0, 1.5)
+"""The same as `CUT`, for the picture of the object before a background that stays."""
 _PLACED = 4.0
 """Log-odds for a pose that a person chose."""
 _NEVER = -60.0
@@ -79,8 +79,8 @@ class Selector:
     def paths(self, findings: Sequence[Finding], verifier: Verifier) -> list[Choice | None]:
         """The same by forward-backward alone, which is too sure: the best of many paths flatters its scores."""
         odds = [verifier.log_odds(finding.inputs) for finding in findings]
-        emissions = [self._emission(*pair) for pair in zip(findings, odds, strict=True)]
-        transitions = [self._transition(*pair) for pair in pairwise(findings)]
+        emissions = [self.emission(*pair) for pair in zip(findings, odds, strict=True)]
+        transitions = [self.transition(*pair) for pair in pairwise(findings)]
         forward, backward = [emissions[0] / emissions[0].sum()], np.ones(len(emissions[-1]))
         for transition, emission in zip(transitions, emissions[1:], strict=True):
             forward.append((message := forward[-1] @ transition * emission) / message.sum())
@@ -135,22 +135,25 @@ class Selector:
         )
 
     def _vouched(self, finding: Finding, support: float, trust: float) -> float:
-        return support if self._kinds.get(finding.sighting.frame) is SeedKind.CONFIRMED else support * trust
+        return support if self._kinds.get(finding.sighting.frame) is SeedKind.CONFIRMED else min(support, trust)
 
-    def _emission(self, finding: Finding, odds: Floats) -> Floats:
+    def emission(self, finding: Finding, odds: Floats) -> Floats:
+        """How likely a frame's measurements are in each of its states, up to a factor."""
         kind = self._kinds.get(finding.sighting.frame)
-        logs = np.append(odds.clip(-12, 12) * (_KEY_WEIGHT if has_mask(finding.inputs) else _BETWEEN_WEIGHT), 0.0)
+        logs = np.append(odds.clip(-12, 12) * (KEY_WEIGHT if has_mask(finding.inputs) else BETWEEN_WEIGHT), 0.0)
         logs[:-1][finding.inputs[:, _VISIBLE] <= self._target.settings.min_visible_share] = _NEVER
+        logs[:-1][[candidate.is_copy for candidate in finding.candidates]] = _NEVER
         if kind is SeedKind.CONFIRMED:
             logs[0], logs[1:] = 0, -np.inf
         elif kind is SeedKind.PLACED:
             logs[0] += _PLACED
         return np.exp(logs)
 
-    def _transition(self, a: Finding, b: Finding) -> Floats:
+    def transition(self, a: Finding, b: Finding) -> Floats:
         """(A + 1, B + 1) probabilities, up to a factor."""
         crossed = b.sighting if b.sighting.direction > 0 else a.sighting if a.sighting.direction < 0 else None
-        cut = 0.0 if crossed is None else min(max((crossed.cut - _CUT[0]) / (_CUT[1] - _CUT[0]), 0), 1) ** 2
+        ramps = [np.interp(crossed.cut, CUT, (0, 1)), np.interp(crossed.step, _LEAP, (0, 1))] if crossed else [0]
+        cut = float(max(ramps)) ** 2
         if b not in self._links or len(self._links[b]) != len(a.candidates):
             seconds, links = b.sighting.time - a.sighting.time, np.empty((len(a.candidates), len(b.candidates)))
             for i, j in np.ndindex(links.shape):

@@ -8,23 +8,23 @@ from itertools import chain, pairwise
 import cv2
 import numpy as np
 
+from rgbtrack.appearance.colours import ColourModel, ColourSample, colour_bins
 from rgbtrack.appearance.morphology import grow
-from rgbtrack.arrays import Floats, Image
+from rgbtrack.arrays import Floats, Image, Integers
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region, Window
 from rgbtrack.segment.seam import MaskTracker
 from rgbtrack.settings import Settings
-from rgbtrack.tracking.findings import Sighting
+from rgbtrack.tracking.findings import CUT, Sighting
 
 LEG = 12
 """Key frames after which the mask tracker starts afresh from its last mask, so that a stopped run can resume there."""
 _TEMPLATE, _MARGIN, _REACH = 28, 3, 14
 """Cells: the mask's longer side, the surroundings that count with it, and how far it is sought in the next frame."""
-_OVERVIEW = (64, 48)
-_CHANGE = 0.42
-"""The root-mean-square difference from the last key frame, over its contrast, at which another is due."""
-_SOONEST = 3
-"""Frames between two key frames, unless the change is twice that."""
+_OVERVIEW = (24, 18)
+_CHANGES = (0.95, 0.7, 0.6, 0.5, 0.5, 0.45, 0.45, 0.4)
+"""The root-mean-square difference from the last key frame, over its contrast, at which another is due: one frame
+after it, two, and so on."""
 _LONGEST = 1.5
 """Seconds."""
 _PATIENCE, _FIRST_WAIT = 0.25, 0.1
@@ -63,7 +63,8 @@ class Witness:
                 following is None
                 or self._all_keys
                 or abs(frame.time - key.time) > wait - 1e-6
-                or (present and change > _CHANGE * (1 if abs(index - key.index) >= _SOONEST else 2))
+                or (present and change > _CHANGES[min(abs(index - key.index), len(_CHANGES)) - 1])
+                or cut > CUT[0]
                 or (self._tracker.every_frame and present != (mask is not None))
             )
             if is_key and not self._tracker.every_frame:
@@ -86,18 +87,24 @@ class Witness:
 
 
 class _Template:
-    """A small picture of what a mask showed. Sliding is no change, so it is sought in each frame before it is compared."""
+    """Where a mask's colours lay, in a few cells. It is sought in each frame before it is compared, as sliding is no change.
+
+    Colours stand in for the outline here. The pattern on a surface would change much sooner than the pose is in doubt.
+    """
 
     def __init__(self, frame: Frame, mask: Region) -> None:
         self._mask, corners = mask, mask.corners
-        self._step = step = max(1, round(np.ptp(corners, axis=0).max() / _TEMPLATE))
+        step = max(1, round(np.ptp(corners, axis=0).max() / _TEMPLATE))
         columns, rows = (np.ptp(corners, axis=0) // step + 2 * _MARGIN).astype(int).tolist()
         left, top = (np.rint(corners[0]).astype(int) - _MARGIN * step).tolist()
         self._start = self._window = Window(left, top, columns, rows, step)
-        self._picture = _cut(frame.image, self._window)
+        around = self._around()
+        marked = mask.on(around)
+        self._colours = ColourModel([ColourSample.of(_bins(frame.image, around), marked, grow(marked, 2 * _MARGIN))])
+        self._shape = self._shape_in(frame, around)[_REACH:-_REACH, _REACH:-_REACH]
         self._weights = grow(mask.on(self._window), _MARGIN).astype(np.float32)
-        shown = self._picture[self._weights > 0].reshape(-1, 3)
-        self._energy = len(shown) * (shown.var(axis=0).sum() + 3 * 12.0**2) if len(shown) else 1.0
+        shown = self._shape[self._weights > 0]
+        self._energy = len(shown) * (shown.var() + 0.01) if len(shown) else 1.0
 
     @property
     def expected(self) -> Region:
@@ -108,23 +115,28 @@ class _Template:
 
     def follow(self, frame: Frame) -> float:
         """How much it has changed."""
-        now, step = self._window, self._step
-        left, top = now.left - _REACH * step, now.top - _REACH * step
-        around = _cut(frame.image, Window(left, top, now.width + 2 * _REACH, now.height + 2 * _REACH, step))
-        costs = cv2.matchTemplate(around, self._picture, cv2.TM_SQDIFF, mask=self._weights)
+        around = self._around()
+        costs = cv2.matchTemplate(self._shape_in(frame, around), self._shape, cv2.TM_SQDIFF, mask=self._weights)
         least, _, (x, y), _ = cv2.minMaxLoc(costs)
-        self._window = replace(now, left=left + x * step, top=top + y * step)
+        self._window = replace(self._window, left=around.left + x * around.step, top=around.top + y * around.step)
         return math.sqrt(max(least, 0) / self._energy)
 
+    def _around(self) -> Window:
+        now, reach = self._window, _REACH * self._window.step
+        return Window(now.left - reach, now.top - reach, now.width + 2 * _REACH, now.height + 2 * _REACH, now.step)
 
-def _cut(image: Image, window: Window) -> Floats:
-    """A window that may reach past the picture, blurred enough that a shift within a cell is no change."""
-    rows = np.clip(np.arange(window.height * window.step) + window.top, 0, len(image) - 1)
-    columns = np.clip(np.arange(window.width * window.step) + window.left, 0, image.shape[1] - 1)
-    stride = max(window.step // 3, 1)
-    part = image[rows[::stride]].take(columns[::stride], axis=1)
-    small = cv2.resize(part, (window.width, window.height), interpolation=cv2.INTER_AREA)
-    return cv2.GaussianBlur(small.astype(np.float32), (0, 0), 0.8)
+    def _shape_in(self, frame: Frame, window: Window) -> Floats:
+        """Blurred enough that a shift within a cell is no change."""
+        return cv2.GaussianBlur(self._colours.probability(_bins(frame.image, window)), (0, 0), 1.0)
+
+
+def _bins(image: Image, window: Window) -> Integers:
+    """Of a window that may reach past the picture."""
+    stride = max(window.step // 2, 1)
+    rows = np.clip(np.arange(0, window.height * window.step, stride) + window.top, 0, len(image) - 1)
+    columns = np.clip(np.arange(0, window.width * window.step, stride) + window.left, 0, image.shape[1] - 1)
+    part = image[rows].take(columns, axis=1)
+    return colour_bins(cv2.resize(part, (window.width, window.height), interpolation=cv2.INTER_AREA))
 
 
 def _overview(image: Image) -> Floats:

@@ -15,12 +15,11 @@ from rgbtrack.render.model import Model
 from rgbtrack.render.renderer import Rendering
 from rgbtrack.segment.networks import fastest_precision, fetching, load_torch, load_weights, to_input
 
-_PATCH, _SIDE = 14, 154
+_PATCH, _SIDE = 14, 126
 _SHARE_OF_CROP = 1.15
 """Of the mask's diagonal."""
-_LAYERS = 9
-"""Of twelve. The last ones describe what a thing is, more than which part of it lies where."""
-_BACKGROUND = 0.0
+_LAYERS = 6
+"""Of twelve. They tell a right pose from its best rival as often as more do, and more often than all."""
 _LAMP = np.array([-0.3, -0.5, -0.8])
 
 
@@ -65,7 +64,7 @@ class MaskedFeatures:
 
     def _describe(self, pictures: Sequence[Image]) -> Floats:
         torch, network = load_torch(), self._network
-        cut = [cv2.convertScaleAbs(_BACKGROUND + self._mask * (picture - _BACKGROUND)) for picture in pictures]
+        cut = [cv2.convertScaleAbs(self._mask * picture) for picture in pictures]
         pixels = torch.cat([to_input(picture, (_SIDE, _SIDE), network.device) for picture in cut])
         with torch.inference_mode():
             patches = network(pixels.to(network.dtype)).last_hidden_state[:, 1:].float()

@@ -32,6 +32,8 @@ MEASUREMENTS = (
     "pattern",
     "pattern missed",
     "smallness",
+    "firmness",
+    "shading",
     # Where it was followed from the frame before.
     "motion",
     "motion missed",
@@ -41,7 +43,6 @@ MEASUREMENTS = (
     "mask outside",
     "share not in the mask",
     "own colours not in the mask",
-    "shading",
     "mask's colours like the seeds'",
     "given mask",
     # The same, with DINOv2.
@@ -50,6 +51,8 @@ MEASUREMENTS = (
 )
 Values = dict[str, float]
 _ENOUGH_PATCHES = 10.0
+_FIRM = 6.0
+"""The logarithm of squared pixels. A pose that is held more firmly is no likelier for it."""
 
 
 def as_row(values: Values) -> Floats:
@@ -58,7 +61,7 @@ def as_row(values: Values) -> Floats:
 
 
 def against_picture(target: Target, evidence: Evidence) -> Values:
-    """The colours are those that the seeds and the witness taught."""
+    """With the colours that the target knows."""
     observation, silhouette = evidence.observation, evidence.silhouette
     foreground, camera = target.appearance.foreground(observation)[0], target.camera
     values = {
@@ -71,6 +74,8 @@ def against_picture(target: Target, evidence: Evidence) -> Values:
         "colours around": _mean(foreground, np.greater(grow(silhouette, 10), silhouette) & observation.usable[0]),
         "visible share": evidence.visible_share,
         "share in the picture": _mean(observation.inside, silhouette),
+        "firmness": min(math.log1p(target.loosest(evidence)[0]), _FIRM),
+        "shading": _shading(target, observation, evidence.camera_from_model, evidence.visible),
         "smallness": max(math.log(observation.crop.focal / camera.fx * 2 * 100 / OBJECT_SIZE), 0),
     }
     for name, agreement in (("pattern", evidence.file), ("motion", evidence.recent)):
@@ -106,8 +111,6 @@ class WitnessedView:
         placed, mask, inside = observation.crop.into(pose), observation.mask, observation.inside
         silhouette = target.model.depth(placed, observation.focal(0), observation.size(0)) > 0
         fit, drawn = fit_mask(silhouette, mask, inside), silhouette & inside
-        rendering = target.model.renderer.render(square_pinhole(observation.focal(1), observation.size(1)), [placed])[0]
-        shown = shrink(mask[::2, ::2] & observation.usable[1], 1) & rendering.silhouette
         foreground = target.appearance.foreground(observation)[0]
         return {
             "overlap": _mean(drawn & mask, drawn | mask),
@@ -115,8 +118,15 @@ class WitnessedView:
             "mask outside": math.sqrt(fit.spill),
             "share not in the mask": fit.hidden,
             "own colours not in the mask": _mean(foreground * ~mask, drawn),
-            "shading": shading_agreement(rendering, observation.pictures[1], shown),
+            "shading": _shading(target, observation, pose, mask),
         }
+
+
+def _shading(target: Target, observation: Observation, pose: Pose, shown: Mask) -> float:
+    pinhole = square_pinhole(observation.focal(1), observation.size(1))
+    rendering = target.model.renderer.render(pinhole, [observation.crop.into(pose)])[0]
+    where = shrink(shown[::2, ::2] & observation.usable[1], 1) & rendering.silhouette
+    return math.sqrt(shading_agreement(rendering, observation.pictures[1], where))
 
 
 def _mean(values: Floats, where: Mask) -> float:

@@ -9,7 +9,6 @@ from typing import Any, Literal
 import numpy as np
 
 from rgbtrack.arrays import Floats
-from rgbtrack.engine.target import RIGHT
 from rgbtrack.verify.measurements import MEASUREMENTS
 
 Grade = Literal["networks", "masks", "no model"]
@@ -23,36 +22,32 @@ _LED = (
     "pattern",
     "outline exactly on edges",
     "inner edges",
+    "motion",
 )
 _LED_COLUMNS = [MEASUREMENTS.index(name) for name in _LED]
-INPUTS = (*MEASUREMENTS, *(f"{name}, lead" for name in _LED))
-_LARGEST_LEAD = 0.15
+INPUTS = (*MEASUREMENTS, *(f"{name}, against the best" for name in _LED))
 _OVERLAP = MEASUREMENTS.index("overlap")
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """A linear model of named inputs, with one small hidden layer beside it."""
+    """A linear model of named inputs."""
 
     names: tuple[str, ...]
     mean: Floats
     scale: Floats
     linear: Floats
     bias: float
-    hidden: Floats
-    """(inputs + 1, units), the biases last."""
-    output: Floats
 
     @staticmethod
     def of(saved: dict[str, Any]) -> "Scorer":
         """From its part of the weights file."""
-        arrays = {key: np.array(saved[key], float) for key in ("mean", "scale", "linear", "hidden", "output")}
+        arrays = {key: np.array(saved[key], float) for key in ("mean", "scale", "linear")}
         return Scorer(tuple(saved["names"]), bias=saved["bias"], **arrays)
 
     def __call__(self, inputs: Floats) -> Floats:
         """Log-odds for rows (N, names). What was not measured counts as usual."""
-        z = self.standardised(inputs)
-        return z @ self.linear + self.bias + np.tanh(z @ self.hidden[:-1] + self.hidden[-1]) @ self.output
+        return self.standardised(inputs) @ self.linear + self.bias
 
     def standardised(self, inputs: Floats) -> Floats:
         """Clipped, so that footage unlike any in the fit cannot give unheard-of odds."""
@@ -79,6 +74,11 @@ class Verifier:
         """For the rows of `with_leads`."""
         scorer, columns = self._scorer(inputs)
         return scorer(inputs[:, columns])
+
+    def alone(self, inputs: Floats) -> Floats:
+        """The same from the picture alone, with no witness and no rival: whether something of this shape is there."""
+        own = np.where(np.arange(len(INPUTS)) < len(MEASUREMENTS), inputs, 0)
+        return self.between(own[:, _columns(self.between.names)])
 
     def weakest(self, inputs: Floats) -> tuple[str, float, float]:
         """For one row, the input that costs it most, with its value and the value that right poses usually have."""
@@ -114,11 +114,13 @@ def has_mask(rows: Floats) -> bool:
     return len(rows) > 0 and not np.isnan(rows[0, _OVERLAP])
 
 
-def with_leads(rows: Floats, distances: Floats) -> Floats:
-    """(N, INPUTS): the measurements of one frame's poses, and their leads over the best that is another answer."""
+def with_leads(rows: Floats) -> Floats:
+    """(N, INPUTS): the measurements of one frame's poses, and how far each trails the best of them.
+
+    What a right pose scores depends on the object and the light. That it scores no less than its rivals does not.
+    """
     values = rows[:, _LED_COLUMNS]
-    best = np.where((distances > 1.25 * RIGHT)[..., None], values, -np.inf).max(axis=1, initial=-np.inf)
-    return np.hstack([rows, np.clip(values - best, -_LARGEST_LEAD, _LARGEST_LEAD)])
+    return np.hstack([rows, values - values.max(axis=0)])
 
 
 @cache

@@ -96,7 +96,8 @@ def test_a_pose_that_the_picture_contradicts_is_not_believed_until_it_is_confirm
     pixel = on_carton(100, 0, 0, 0)
     reviewer.drag(pixel, pixel + 5, pixel + np.array([45, 30]))
     assert track.state(100) is State.RECOVERING
-    assert not track.where(State.TRACKING)[np.r_[46:72, 100:120]].any()  # hidden, or tracked from that seed
+    assert not track.where(State.TRACKING)[46:72].any()
+    assert max(gap(track.pose(frame), TRUTH[frame]) for frame in np.flatnonzero(track.where(State.TRACKING))) < 0.1
     for _ in ("the run", "the seed"):
         reviewer.press("Ctrl+Z")
     assert 100 not in track.thing.seeds
@@ -128,7 +129,7 @@ def test_a_correction_during_a_run_voids_its_late_results(reviewer):
     QTest.qSleep(700)  # results pile up while the window is not listening
     reviewer.window.commands["confirm"].trigger()
     reviewer.qtbot.waitUntil(lambda: bool(refused))
-    assert project.tracks[1].state(refused[0].updates[0].frame) is State.PENDING
+    assert project.tracks[1].state(refused[0].index) is State.PENDING
     reviewer.wait()
     assert (reviewer.workspace.frame, list(project.tracks[1].thing.seeds), project.plan().steps) == (2, [0, 2], 0)
 
@@ -136,9 +137,7 @@ def test_a_correction_during_a_run_voids_its_late_results(reviewer):
 def test_a_runner_up_is_picked(person, tmp_path):
     person.open("Ctrl+Shift+N", Footage(tmp_path / "set", drift(2, x=(0, 0))).folder)
     person.pick(person.window.registration.poses, 1)
-    assert np.array_equal(
-        person.workspace.track.pose(0), person.parts.marking.registered.proposal.registration.candidates[1].pose
-    )
+    assert np.array_equal(person.workspace.track.pose(0), person.parts.marking.registered.proposal.candidates[1].pose)
 
 
 def test_keys_jump_and_events_explain(reviewer):
@@ -150,7 +149,7 @@ def test_keys_jump_and_events_explain(reviewer):
     assert 25 < reviewer.workspace.frame <= track.changes()[0]
     reviewer.raise_panel("Events")
     reviewer.pick(events.list, 0)
-    assert "threshold" in events.cause.text()
+    assert "decided by" in events.cause.text()
     assert events.attempts.topLevelItemCount()
     assert not any(label.pixmap().isNull() for label in events.thumbnails)
     reviewer.press("Space", wait=False)
@@ -198,7 +197,7 @@ def test_without_opengl_only_that_panel_says_so(reviewer, monkeypatch):
 
 def test_settings_make_frames_stale_and_bad_ones_are_refused(reviewer):
     reviewer.press("Ctrl+,")
-    for value in (0.9, 0.4):
+    for value in (0.01, 0.7):
         assert reviewer.workspace.track.state(5) is State.TRACKING
         reviewer.form.findChild(QDoubleSpinBox, "keep_confidence").setValue(value)
         reviewer.accept()

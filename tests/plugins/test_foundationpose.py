@@ -11,6 +11,7 @@ import pytest
 from rgbtrack.demo.scene import Scene
 from rgbtrack.demo.shapes import backdrop
 from rgbtrack.engine.seam import Effort
+from rgbtrack.engine.target import Target
 from rgbtrack.errors import ModelUnavailableError
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.frame import Frame
@@ -18,7 +19,6 @@ from rgbtrack.geometry.mesh import Mesh
 from rgbtrack.geometry.transforms import rotation_from_vector
 from rgbtrack.render.model import Model
 from rgbtrack.settings import Settings
-from rgbtrack.engine.target import Target
 from tests.scenes import CAMERA, CARTON, Footage, drift, gap, pose, read_csv
 
 # A square whose diameter is 0.2 m, at 0.6 m: the refiner's crop is 240 pixels wide, and the scorer's 220.

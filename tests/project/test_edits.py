@@ -45,7 +45,7 @@ def test_a_seed_makes_only_its_neighbourhood_stale(project):
     before = project.tracks[1].poses()
     seed(project, 100)
     assert pending(project) == ((95, 100), (101, 110))
-    assert project.plan().steps == 2 * 14
+    assert project.plan().steps == 17
     project.track()
     assert pending(project) == ()
     changed = ~np.isclose(project.tracks[1].poses(), before, equal_nan=True, atol=1e-12).all(axis=(1, 2))
@@ -62,7 +62,7 @@ def test_approved_frames_never_change(project):
     ):
         with pytest.raises(RGBTrackError, match="approved"):
             project.edit(*change)
-    project.edit(edits.set_settings, Settings(keep_confidence=0.4))
+    project.edit(edits.set_settings, Settings(keep_confidence=0.7))
     assert project.tracks[1].state(32) is State.TRACKING
     assert pending(project)[0] == (1, 30)
 
@@ -97,11 +97,11 @@ def test_results_of_an_older_revision_are_dropped(project):
     seed(project, 10)
     run = run_plan(project.plan())
     assert project.accept(next(run))
-    late = next(run)
+    late = next(progress for progress in run if progress.index == 7)
     run.close()
     seed(project, 5)
     assert not project.accept(late)
-    assert project.tracks[1].state(late.updates[0].frame) is State.PENDING
+    assert project.tracks[1].state(late.index) is State.PENDING
 
 
 def test_undo_and_redo_cover_tracking_and_outlive_the_window(tracked):

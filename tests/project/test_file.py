@@ -15,6 +15,8 @@ from rgbtrack.errors import ProjectError
 from rgbtrack.project import edits
 from rgbtrack.project.media import MediaError
 from rgbtrack.project.project import Project
+from rgbtrack.settings import Settings
+from rgbtrack.tracking.findings import SeedKind
 from rgbtrack.tracking.results import State
 from tests.scenes import CARTON
 
@@ -24,11 +26,13 @@ from pathlib import Path
 from rgbtrack.project import edits
 from rgbtrack.project.project import Project
 
+slept = []
+
 def report(progress):
-    if progress.done == 20:
-        time.sleep(1)
-    if progress.done == 25:
+    if slept:
         os.kill(os.getpid(), 9)
+    if progress.done > 20 and progress.updates[0].findings:
+        slept.append(time.sleep(1))
 
 project = Project.open(Path(sys.argv[1]))
 project.edit(edits.rename, 1, "kept")
@@ -37,12 +41,17 @@ project.track(report)
 """
 
 
-def test_a_killed_process_loses_no_edit_and_at_most_a_second(tracked):
+def test_a_killed_process_loses_no_edit_and_resumes_to_the_same_result(tracked, tracked_original):
     assert subprocess.run([sys.executable, "-c", KILLED_IN_MID_RUN, tracked], check=False).returncode == -signal.SIGKILL
     with Project.open(tracked) as project:
         assert project.document.object(1).name == "kept"
         assert project.tracks[1].where(State.TRACKING)[:21].all()
-        assert 94 <= project.plan().steps < 100
+        assert project.tracks[1].state(119) is State.PENDING
+        assert len(project.plan().tasks[0].stored) > 20
+        project.track()
+        with Project.open(tracked_original, read_only=True) as whole:
+            assert np.array_equal(project.tracks[1].poses(), whole.tracks[1].poses(), equal_nan=True)
+            assert np.array_equal(project.tracks[1].confidences(), whole.tracks[1].confidences())
     assert [path.name for path in tracked.parent.iterdir()] == [tracked.name]
 
 
@@ -140,10 +149,29 @@ def test_a_changed_mesh_must_keep_its_unit(tracked, tmp_path, run, factor, statu
     assert run("relink", tracked, mesh)[0] == status
 
 
-def test_a_project_of_format_1_opens_whole(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "old.rgbtrack")) as database:
-        database.executescript(Path(__file__).with_name("format_1.sql").read_text())
-    with Project.open(tmp_path / "old.rgbtrack") as project:
+def saved(folder, version):
+    with closing(sqlite3.connect(path := folder / "old.rgbtrack")) as database:
+        database.executescript(Path(__file__).with_name(f"format_{version}.sql").read_text())
+    return path
+
+
+def test_a_project_of_format_1_is_read_without_a_change_and_offers_a_check(tmp_path, run):
+    before = (path := saved(tmp_path, 1)).read_bytes()
+    assert "--again" in run("inspect", path)[1]
+    assert path.read_bytes() == before
+    for _ in ("migrated", "opened again"):
+        with Project.open(path) as project:
+            assert project.document.settings == Settings()
+            assert project.document.object(1).seeds[0].kind is SeedKind.MARKED
+            assert project.tracks[1].has_unchecked()
+    with Project.open(path) as project:
+        project.edit(edits.retrack_all)
+        assert not project.tracks[1].has_unchecked()
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_saved_project_opens_whole(tmp_path, version):
+    with Project.open(saved(tmp_path, version)) as project:
         thing, track = project.document.object("carton"), project.tracks[1]
         assert [track.state(frame) for frame in range(6)] == [
             "tracking",

@@ -1,5 +1,5 @@
 from contextlib import closing
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 
 import numpy as np
 import pytest
@@ -8,7 +8,9 @@ from rgbtrack.geometry.transforms import make_pose, rotation_from_vector
 from rgbtrack.project import edits
 from rgbtrack.project.document import Seed
 from rgbtrack.project.runner import run_plan
-from rgbtrack.tracking.results import Check, State
+from rgbtrack.settings import Settings
+from rgbtrack.tracking.findings import SeedKind
+from rgbtrack.tracking.results import State
 from tests.scenes import CARTON, Footage, drift, gap, plain, pose
 
 
@@ -28,7 +30,7 @@ def test_two_seeds_are_joined_without_a_jump_even_if_the_run_is_stopped(footage)
     project.edit(edits.set_seed, 1, 23, Seed.of(turned(truth[23], 4)))
     for stop in (10, 20):
         with closing(run_plan(project.plan())) as run:
-            assert all(map(project.accept, islice(run, stop)))
+            assert all(map(project.accept, takewhile(lambda progress, stop=stop: progress.done < stop, run)))
     assert project.plan().steps > 0
     project.track()
     assert project.plan().steps == 0
@@ -49,14 +51,70 @@ def test_a_correction_overrules_what_was_tracked_from_a_wrong_seed_but_not_in_si
     )
 
 
-def test_a_doubtful_seed_is_not_tracking_until_the_view_has_changed(footage):
-    project = footage.project()
-    project.edit(edits.set_seed, 1, 0, project.document.object(1).seeds[0].but(doubt=Check("lead", 0, 1)))
-    with closing(run_plan(project.plan())) as run:
-        assert all(map(project.accept, islice(run, 4)))
-    assert project.tracks[1].where(State.RECOVERING)[:5].all()
+def test_the_footage_replaces_a_wrong_registration_but_only_doubts_a_pose_placed_by_hand(footage):
+    project, truth = footage.project(), footage.tracks[0]
+    track, mask, wrong = project.tracks[1], project.document.object(1).seeds[0].mask, turned(truth[0], 60)
+    project.edit(edits.set_seed, 1, 0, Seed.of(wrong, mask, kind=SeedKind.MARKED))
     project.track()
     footage.check(project, range(24))
+    for kind, state in ((SeedKind.PLACED, State.RECOVERING), (SeedKind.CONFIRMED, State.TRACKING)):
+        project.edit(edits.set_seed, 1, 0, Seed.of(wrong, mask, kind=kind))
+        project.track()
+        assert track.state(0) is state
+        assert np.array_equal(track.pose(0), wrong)
+        assert track.where(State.TRACKING)[4:].all()
+
+
+def test_a_seed_that_contradicts_both_its_neighbours_is_doubted(footage):
+    project, truth = footage.project(), footage.tracks[0]
+    for frame in (11, 13):
+        project.edit(edits.set_seed, 1, frame, Seed.of(truth[frame]))
+    project.edit(edits.set_seed, 1, 12, Seed.of(turned(truth[12], 180)))
+    project.track()
+    footage.check(project, [*range(10), *range(15, 24)])
+    assert project.tracks[1].state(12) is State.RECOVERING
+
+
+def test_a_run_that_is_stopped_again_and_again_ends_as_one_that_is_not(tmp_path, monkeypatch):
+    for module in ("witness", "solution"):
+        monkeypatch.setattr(f"rgbtrack.tracking.{module}.LEG", 2)
+    footage = Footage(tmp_path, drift(22, x=(-0.1, 0.1), turn=(0.3, 3.3), roll=(0, 1.5)), file_mesh=plain(CARTON))
+    whole, stopped = footage.project(6), footage.project(6)
+    whole.track()
+    stopped.save_as(path := tmp_path / "stopped.rgbtrack")
+    runs = 0
+    while (plan := stopped.plan()).tasks:
+        runs += 1
+        with closing(run_plan(plan, watched=True)) as run:
+            for progress in run:
+                stopped.accept(progress)
+                if progress.updates[0].findings:
+                    stopped.accept(next(run))
+                    break
+        checked = {frame for task in stopped.plan().tasks for _, frame, _ in task.stored} or range(22)
+        assert set(np.flatnonzero(stopped.tracks[1].where(State.TRACKING))) <= set(checked)
+        stopped.close()
+        stopped = Project.open(path)
+    assert runs > 4
+    assert np.array_equal(stopped.tracks[1].poses(), whole.tracks[1].poses(), equal_nan=True)
+    assert np.array_equal(stopped.tracks[1].confidences(), whole.tracks[1].confidences())
+
+
+def test_a_watched_run_shows_provisional_poses_first(footage):
+    project = footage.project()
+    with closing(run_plan(project.plan(), watched=True)) as run:
+        assert all(map(project.accept, islice(run, 10)))
+    track = project.tracks[1]
+    assert all(track.is_provisional(frame) and track.state(frame) is State.RECOVERING for frame in range(1, 11))
+    assert gap(track.pose(10), footage.tracks[0][10]) < 0.1
+
+
+def test_another_threshold_is_applied_to_the_stored_hypotheses(footage, monkeypatch):
+    (project := footage.project()).track()
+    monkeypatch.delattr("rgbtrack.tracking.hypotheses.Hypotheses.extend")
+    project.edit(edits.set_settings, Settings(keep_confidence=1))
+    project.track()
+    assert project.tracks[1].where(State.RECOVERING).all()
 
 
 def test_the_same_inputs_give_the_same_poses(footage):

@@ -1,43 +1,39 @@
+import cv2
 import numpy as np
 import pytest
 
+from rgbtrack.appearance.morphology import shrink
 from rgbtrack.demo.clip import true_poses
 from rgbtrack.geometry.region import Region
 from rgbtrack.inputs.clip import read_frame
 from rgbtrack.project.project import Project
 from rgbtrack.project.seeding import seed_from_masks, snap
-from rgbtrack.propose.registration import Candidate, Registration
-from rgbtrack.tracking.results import Check, State
-from tests.scenes import CAMERA, Footage, gap, pose
+from rgbtrack.tracking.results import State
+from tests.scenes import Footage, gap, pose
 
 
-def square(side):
-    mask = np.zeros((CAMERA.height, CAMERA.width), bool)
-    mask[50 : 50 + side, 50 : 50 + side] = True
-    return Region.from_mask(mask)
+def test_a_label_does_not_pass_for_the_whole_object(tmp_path):
+    footage = Footage(tmp_path, [pose()] * 2)
+    project, whole = footage.project(), footage.mask(0)
+    masks = [Region.from_mask(mask) for mask in (shrink(whole, 18), whole)]
+    seed = seed_from_masks(project.document, 1, read_frame(project.clip, 0), masks).seed
+    assert (seed.mask.area, seed.doubt) == (masks[1].area, None)
 
 
-@pytest.mark.parametrize(
-    ("label_score", "winner", "doubted"), [(0.7, "whole", False), (0.85, "label", True), (1.0, "label", False)]
-)
-def test_a_small_mask_must_fit_far_better_than_a_large_one(tmp_path, monkeypatch, label_score, winner, doubted):
-    project = Footage(tmp_path, [pose()] * 2).project()
-    masks = {"label": square(30), "whole": square(90)}
-    scores = {masks["label"].area: label_score, masks["whole"].area: 0.6}
-    monkeypatch.setattr(
-        "rgbtrack.project.seeding.register",
-        lambda target, frame, mask, *rest: Registration((Candidate(pose(), scores[mask.area]),), (), None),
-    )
-    monkeypatch.setattr("rgbtrack.project.seeding.check_mask_on_edges", lambda *_: Check("outline", 1, 0))
-    seed = seed_from_masks(project.document, 1, read_frame(project.clip, 0), list(masks.values())).seed
-    assert seed.mask.area == masks[winner].area
-    assert (seed.doubt is not None) == doubted
+def test_a_mask_of_something_else_is_in_doubt(tmp_path):
+    blob = cv2.circle(np.zeros((300, 400), np.uint8), (200, 150), 50, 1, -1) > 0
+    project = Footage(tmp_path, [pose(x=5)] * 6).project(mask=blob)
+    assert project.tracks[1].state(0) is State.RECOVERING
+    project.track()
+    assert not project.tracks[1].where(State.TRACKING).any()
 
 
 def test_a_mask_of_another_frame_is_doubted(tmp_path):
     footage = Footage(tmp_path, [pose(x=0.14), pose(x=-0.12)])
     assert footage.project(1, footage.mask(1)).tracks[1].state(1) is State.TRACKING
-    assert footage.project(1, footage.mask(0)).tracks[1].state(1) is State.RECOVERING
+    assert (project := footage.project(1, footage.mask(0))).tracks[1].state(1) is State.RECOVERING
+    project.track()
+    footage.check(project, [])
 
 
 @pytest.mark.parametrize("frame", [32, 82])

@@ -1,5 +1,7 @@
 """With the real weights, which are downloaded on first use."""
 
+import socket
+
 import pytest
 
 from rgbtrack.demo.clip import CAMERA
@@ -7,9 +9,10 @@ from rgbtrack.errors import ModelUnavailableError
 from rgbtrack.inputs.clip import read_frame, walk
 from rgbtrack.inputs.mask import read_mask
 from rgbtrack.inputs.media import open_clip
-from rgbtrack.segment.sam2 import Prompt, Segmenter
+from rgbtrack.segment.sam2 import Prompt, Segmenter, load_sam2
 from rgbtrack.segment.sam2_memory import Sam2MaskTracker
 from rgbtrack.settings import Settings
+from rgbtrack.verify.features import load_dinov2
 
 
 @pytest.fixture(scope="module")
@@ -34,10 +37,27 @@ def test_a_model_that_cannot_be_had_is_explained(first, tmp_path):
         Segmenter(first[0], Settings(sam2_model=str(tmp_path)))
 
 
+def test_a_cached_model_does_not_wait_for_the_network(first, monkeypatch):
+    def refuse(*_):
+        pytest.fail("it went to the network")
+
+    Segmenter(first[0], Settings())
+    load_dinov2(Settings().dinov2_model, "cpu")
+    load_sam2.cache_clear()
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+    monkeypatch.setattr(socket.socket, "send", refuse)
+    assert Segmenter(first[0], Settings())
+    assert load_dinov2(Settings().dinov2_model, "cpu")
+
+
 def test_the_memory_follows_the_object_in_bounded_space(demo, first):
     tracker = Sam2MaskTracker(Settings())
     tracker.learn(*first)
-    masks = [tracker.follow(frame) for frame in walk(open_clip(demo / "video.mp4"), range(1, 20))]
+    masks = [
+        tracker.find(frame, first[1])
+        for frame in walk(open_clip(demo / "video.mp4"), range(1, 20))
+        if frame.index % 3 == 1
+    ]
     assert masks[-1].corners[0, 0] > first[1].corners[0, 0] + 40
     assert 0.7 < masks[-1].area / first[1].area < 1.3
-    assert tracker.remembered_frames == 17
+    assert tracker.remembered_frames == 3

@@ -32,7 +32,7 @@ class Events(QWidget):
         self.thumbnails = [QLabel(alignment=Qt.AlignmentFlag.AlignCenter) for _ in range(3)]
         self._captions = [QLabel(alignment=Qt.AlignmentFlag.AlignCenter) for _ in range(3)]
         self.attempts = QTreeWidget(rootIsDecorated=False)
-        self.attempts.setHeaderLabels(["Pose tried", "Confidence"])
+        self.attempts.setHeaderLabels(["Rival pose", "Share of paths"])
         self.attempts.setColumnWidth(0, 190)
         self.attempts.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         layout = QVBoxLayout(self)
@@ -79,7 +79,7 @@ class Events(QWidget):
         change = change_at(workspace.project, workspace.thing.id, workspace.frame)
         self.cause.setText(
             f"Frame {change.frame}: confidence {change.confidence:.2f}, decided by {change.event.check}. "
-            "Pink is the observed mask; the line is the mesh."
+            "Pink is the witness's mask; the line is the mesh."
         )
         self.attempts.clear()
         self.attempts.addTopLevelItems(
@@ -95,6 +95,9 @@ class Events(QWidget):
             return
         camera, colour = workspace.document.required_camera(), parse_colour(track.thing.colour)
         frames = np.clip(change.frame + np.array([-_APART, 0, _APART]), 0, len(track) - 1).tolist()
+        observed = change.frame if change.event.observed_frame is None else change.event.observed_frame
+        marked = 1 + int(np.sign(observed - change.frame))  # the witness looked at the nearest key frame
+        frames[marked] = observed
         poses = [track.pose(frames[0]), change.pose, track.pose(frames[2])]
         for caption, word, frame in zip(self._captions, ("before", "during", "after"), frames, strict=True):
             caption.setText(f"{word}, {frame}")
@@ -103,7 +106,7 @@ class Events(QWidget):
             images = []
             for place, (frame, pose) in enumerate(zip(frames, poses, strict=True)):
                 shapes: list[Shape] = []
-                if place == 1 and change.event.packed_observed:
+                if place == marked and change.event.packed_observed:
                     shapes.append(draw_region(Region.unpack(change.event.packed_observed), MASK_COLOUR))
                 if pose is not None:
                     shapes += draw_pose(model, camera, pose, colour, Style(axes=False))

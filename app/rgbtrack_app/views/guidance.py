@@ -32,6 +32,7 @@ class NextStep(QWidget):
             "confirm",
             "next_doubt",
             "export",
+            "retrack",
         )
         self._buttons = {name: button(actions[name]) for name in names}
         self.setLayout(layout := row(self.text, *self._buttons.values()))
@@ -64,7 +65,11 @@ class NextStep(QWidget):
             return "Open the CAD model of the object to track.", ("open_mesh",)
         if not workspace.document.camera:
             return "Give the camera.", ("open_camera", "type_camera", "estimate_focal")
-        if tool is Tool.PINS and (seed := track.thing.seeds.get(workspace.frame)) and seed.doubt:
+        if (
+            tool is Tool.PINS
+            and workspace.frame in track.thing.seeds
+            and track.state(workspace.frame) is State.RECOVERING
+        ):
             return "The picture does not bear this pose out yet. If it is right, confirm it.", ("snap", "confirm")
         if tool is Tool.PINS and track.thing.seeds:
             return tool.value, ("snap",)
@@ -77,13 +82,17 @@ class NextStep(QWidget):
             return (Tool.MARK if tool is Tool.PINS else tool).value, ()
         if self._parts.tracking.running:
             return "Tracking. You may scrub and correct meanwhile.", ()
+        if track.has_unchecked():
+            return "These poses are from an earlier release, and have not been checked by this one.", ("retrack",)
+        if track.is_provisional(workspace.frame):
+            return "This pose has not been checked yet. Press Track (T).", ()
         if track.state(workspace.frame) is State.RECOVERING:
             return "This pose is not confirmed. Confirm it if it is right; if not, click the object.", ("confirm",)
-        if track.where(State.PENDING).any():
+        if track.open_frames().any():
             if track.pose(workspace.frame) is None:
                 return "Some frames are still to do. Press Track (T).", ()
             return "If the outline fits the object, press Track (T).", ()
-        if track.doubtful(workspace.document.settings.confirm_confidence):
+        if track.doubtful():
             return "Check the doubtful frames. Click the object wherever it was missed.", ("next_doubt", "export")
         assert workspace.project
         for other in workspace.project.tracks.values():

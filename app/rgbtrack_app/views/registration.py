@@ -46,7 +46,7 @@ class RegistrationPanel(QWidget):
     def _refresh(self) -> None:
         last, thing = self._marking.registered, self._workspace.thing
         seed = thing.seeds.get(last.frame) if last and thing and thing.id == last.object_id else None
-        candidates = last.proposal.registration.candidates if last and seed else ()
+        candidates = last.proposal.candidates if last and seed else ()
         rank = next((rank for rank, c in enumerate(candidates) if seed and (c.pose == seed.pose).all()), None)
         model = thing and self._workspace.model(thing)
         if rank is None or not (last and seed and thing and model):
@@ -62,9 +62,9 @@ class RegistrationPanel(QWidget):
             self.poses.clear()
             self.steps.clear()
             for candidate in candidates:
-                self.poses.addItem(item := QListWidgetItem(f"score {candidate.score:.2f}"))
+                self.poses.addItem(item := QListWidgetItem(f"{candidate.confidence:.0%}"))
                 item.setSizeHint(QSize(_SIDE + 4, _SIDE + 24))
-            for step in last.proposal.registration.steps:
+            for step in last.proposal.steps:
                 self.steps.addTopLevelItem(
                     QTreeWidgetItem([f"{step.low:.3g} to {step.high:.3g}", f"{step.z:.3g}", f"{step.area_ratio:.2f}"])
                 )

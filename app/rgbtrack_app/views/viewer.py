@@ -134,7 +134,9 @@ class Viewer(QWidget):
         track, frame = self._workspace.project.tracks[id], self._workspace.frame
         state, thing = track.state(frame), track.thing
         words = ["stale" if state is State.PENDING and track.stale[frame] else state.value]
-        if state in (State.TRACKING, State.RECOVERING):
+        if track.is_provisional(frame):
+            words.append("provisional")
+        elif state in (State.TRACKING, State.RECOVERING):
             words.append("seed" if frame in thing.seeds else f"{track.confidence(frame):.0%}")
         return f"{thing.name[:40]}: {', '.join(words + ['approved'] * (frame in thing.approved))}", state
 

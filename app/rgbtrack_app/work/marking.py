@@ -23,6 +23,8 @@ class Draft:
     prompt: Prompt = field(default_factory=Prompt)
     candidates: tuple[Region, ...] = ()
     shown: int = 0
+    chosen: bool = False
+    """Whether the person has gone through the candidates. If not, all are rivals."""
     file: Path | None = None
     over: Seed | None = None
     """The frame's seed when this was drawn. Undo takes back a later one first."""
@@ -79,7 +81,9 @@ class Marking(QObject):
     def cycle(self) -> None:
         """Show SAM2's next candidate."""
         if (draft := self.draft) and draft.candidates:
-            self._replace(self._workspace.frame, replace(draft, shown=(draft.shown + 1) % len(draft.candidates)))
+            self._replace(
+                self._workspace.frame, replace(draft, shown=(draft.shown + 1) % len(draft.candidates), chosen=True)
+            )
 
     def stroke(self, start: Point, end: Point, erase: bool, begins: bool) -> None:
         """Paint or erase along a line. A frame without a draft starts from its tracked mask."""
@@ -120,7 +124,7 @@ class Marking(QObject):
         self.changed.emit()
 
     def register(self) -> None:
-        """Find the pose that fits the shown mask, and make it a seed."""
+        """Find the pose that fits the mask, and make it a seed."""
         workspace, draft, track = self._workspace, self.draft, self._workspace.track
         if not (draft and (mask := draft.mask) and track is not None and workspace.project):
             return
@@ -128,10 +132,8 @@ class Marking(QObject):
         near = track.nearest_pose(frame)
 
         def work(_: Job) -> Proposal:
-            proposal = seed_from_masks(document, id, picture := read_frame(clip, frame), [mask], near)
-            if proposal.seed.doubt and draft.shown == 0 and len(draft.candidates) > 1:  # the person has not chosen
-                return seed_from_masks(document, id, picture, draft.candidates, near)
-            return proposal
+            masks = [mask] if draft.chosen else draft.candidates
+            return seed_from_masks(document, id, read_frame(clip, frame), masks, near)
 
         def done(proposal: Proposal) -> None:
             if not workspace.project or _geometry(workspace.document, id) != _geometry(document, id):

@@ -63,7 +63,7 @@ class Navigation(QObject):
     def to_doubt(self, direction: int) -> None:
         """Jump to the next or previous stretch that needs a look."""
         if (track := self._workspace.track) is not None:
-            doubtful = track.doubtful(self._workspace.document.settings.confirm_confidence)
+            doubtful = track.doubtful()
             self._jump(np.array([frames.start for frames in doubtful.ranges()], int), direction, "doubtful frame")
 
     def select_from_here(self) -> None:

@@ -12,9 +12,10 @@ from rgbtrack.inputs.clip import read_frame
 from rgbtrack.project import edits
 from rgbtrack.project.document import Seed
 from rgbtrack.project.project import Project
-from rgbtrack.project.seeding import judge_pose, judged_seed, snap
+from rgbtrack.project.seeding import judge_pose, placed_seed, snap
 from rgbtrack.render.picture import point_under
 from rgbtrack.segment.sam2 import Point
+from rgbtrack.tracking.findings import SeedKind
 from rgbtrack_app.workspace import Workspace
 
 
@@ -128,9 +129,9 @@ class Posing(QObject):
         if pose is not None and workspace.thing and workspace.project:
             workspace.worker.cancel("snap")
             id, frame = workspace.thing.id, workspace.frame
-            known = vouched or frame in workspace.thing.seeds
-            mask = workspace.project.result(id, frame).visible_mask if known else None
-            seed = judged_seed(workspace.document, pose, mask, float(vouched))
+            old = workspace.thing.seeds.get(frame)
+            mask = workspace.project.result(id, frame).visible_mask if vouched else old and old.mask
+            seed = Seed.of(pose, mask, kind=SeedKind.CONFIRMED) if vouched else placed_seed(pose, mask, 0.0)
             if workspace.edit(edits.set_seed, id, frame, seed):
                 self.seeded.emit() if vouched else self._judge(workspace.project, id, frame, seed)
         self.changed.emit()
@@ -141,9 +142,7 @@ class Posing(QObject):
         def done(confidence: float | None) -> None:
             if id in project.tracks and project.tracks[id].thing.seeds.get(frame) == seed:
                 with workspace.guarded():
-                    project.amend(
-                        edits.set_seed, id, frame, judged_seed(document, seed.pose, seed.mask, confidence or 0)
-                    )
+                    project.amend(edits.set_seed, id, frame, placed_seed(seed.pose, seed.mask, confidence or 0))
                 workspace.refresh()
                 self.seeded.emit()
 

@@ -4,14 +4,14 @@ import time
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from rgbtrack.errors import RGBTrackError
-from rgbtrack.project.passes import Update
 from rgbtrack.project.plan import Plan
 from rgbtrack.project.project import Project
-from rgbtrack.project.runner import Progress, run_plan
+from rgbtrack.project.runner import Progress, Update, run_plan
 from rgbtrack.project.summary import Summary
 from rgbtrack.tracking.results import State
 from rgbtrack_app.worker import Job, Worker
@@ -22,6 +22,33 @@ _DELIVERY_INTERVAL = 1 / 20
 _SETTLE_MS = 500
 """After a correction, before tracking starts again; another often follows at once."""
 _SAVE_MS = 400
+
+
+class Loss(NamedTuple):
+    """The first `lost` frame after the object was held."""
+
+    object_id: int
+    frame: int
+
+
+class _LossWatch:
+    """A run that resumes within a loss does not report it again."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._held = {task.object_id: not task.stored for task in reversed(plan.tasks)}
+        self._checked = {(task.object_id, frame) for task in plan.tasks for _, frame, _ in task.stored}
+
+    def loss_in(self, progress: Progress) -> Loss | None:
+        """Among the frames that the checks have just reached."""
+        [update], loss = progress.updates, None
+        id = update.object_id
+        reached = {frame for _, frame, _ in update.findings if (id, frame) not in self._checked}
+        self._checked.update((id, frame) for frame in reached)
+        for result in sorted(update.results, key=lambda result: -abs(result.frame - progress.index)):
+            if result.frame in reached and result.state is not State.RECOVERING:
+                loss = loss or (Loss(id, result.frame) if result.state is State.LOST and self._held[id] else None)
+                self._held[id] = result.state is State.TRACKING
+        return loss
 
 
 class Tracking(QObject):
@@ -89,7 +116,7 @@ class Tracking(QObject):
         except RGBTrackError as error:
             self._failed(error)
             return
-        if not (project and plan and plan.stretches):
+        if not (project and plan and plan.tasks):
             self.pause()
             return
         self.running, self._revision, self.rate = True, plan.revision, 0.0
@@ -98,26 +125,18 @@ class Tracking(QObject):
         self._saver.start()
         self.changed.emit()
 
-    def _work(self, project: Project, plan: Plan, job: Job) -> Update | None:
+    def _work(self, project: Project, plan: Plan, job: Job) -> Loss | None:
         """In the worker. Returns the loss that it paused on, if any."""
         bundle: list[Update] = []
-        progress, sent, loss = None, 0.0, None
-        # A run that resumes within a loss does not pause on it again.
-        held = {s.object_id: s.frames[0] == s.start.frame + s.frames.step for s in reversed(plan.stretches)}
-        with closing(run_plan(plan)) as run:
+        progress, sent, loss, watch = None, 0.0, None, _LossWatch(plan)
+        with closing(run_plan(plan, watched=True)) as run:
             try:
                 for progress in run:
                     bundle += progress.updates
-                    for update in progress.updates:
-                        if update.result and progress.frame and update.frame == progress.frame.index:
-                            lost = update.result.state is State.LOST
-                            loss = update if lost and held[update.object_id] and self.pause_on_loss else loss
-                            held[update.object_id] = update.result.state is State.TRACKING or (
-                                held[update.object_id] and not lost
-                            )
+                    loss = found if (found := watch.loss_in(progress)) and self.pause_on_loss else None
                     if job.cancelled or loss:
                         break
-                    if time.monotonic() - sent > _DELIVERY_INTERVAL:
+                    if time.monotonic() - sent > _DELIVERY_INTERVAL or progress.updates[0].findings:
                         job.post(partial(self._take, project, replace(progress, updates=tuple(bundle))))
                         bundle, sent = [], time.monotonic()
             finally:
@@ -143,7 +162,7 @@ class Tracking(QObject):
         workspace.tracked.emit()
         self.changed.emit()
 
-    def _finished(self, loss: Update | None) -> None:
+    def _finished(self, loss: Loss | None) -> None:
         workspace = self._workspace
         self.pause()
         self._save()

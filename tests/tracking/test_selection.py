@@ -1,0 +1,85 @@
+"""Selection looks at no picture, so these clips are made of numbers."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rgbtrack.engine.target import Target
+from rgbtrack.project.rows import finding_from_text, finding_to_text
+from rgbtrack.render.model import Model
+from rgbtrack.settings import Settings
+from rgbtrack.tracking.findings import Candidate, Finding, SeedKind, Sighting
+from rgbtrack.tracking.selection import CONTEXT, Selector
+from rgbtrack.verify.measurements import as_row
+from rgbtrack.verify.verifier import INPUTS, Scorer, Verifier, load_verifier
+from tests.scenes import CAMERA, CARTON, pose
+
+TARGET = Target.of(Model(CARTON), CAMERA, Settings())
+POSES = pose(), pose(roll=3)
+SHADING = Scorer(("shading",), np.zeros(1), np.full(1, 3), np.full(1, 3), 0)
+VERIFIER = Verifier(SHADING, SHADING, Scorer(CONTEXT, *np.array([0, 1, 0])[:, None] * np.ones(len(CONTEXT)), 20))
+
+
+def clip(odds, cuts=()):
+    """Each frame's log-odds for the upright pose and for the flipped one. None is no candidate."""
+    findings = []
+    for frame, pair in enumerate(odds):
+        finding = Finding(Sighting(frame, frame / 30, 1, True, b"mask", cut=float(frame in cuts)))
+        for which, value in enumerate(pair):
+            if value is not None:
+                row = as_row({"shading": value, "overlap": 1, "visible share": 1})
+                finding = finding.with_candidate(TARGET, Candidate((0, which), "test", POSES[which], row))
+        findings.append(finding)
+    return findings
+
+
+def held(findings, kinds=None):
+    choices = Selector(TARGET, kinds or {}).select(findings, VERIFIER)
+    return [
+        finding.candidates[choice.index].hypothesis[1] if choice and choice.confidence >= 0.8 else None
+        for finding, choice in zip(findings, choices, strict=True)
+    ]
+
+
+def test_a_late_frame_settles_early_ones():
+    assert held(clip([(4, 4)] * 6)) == [None] * 6
+    assert held(clip([(4, 4)] * 6 + [(-4, 9)])) == [1] * 7
+
+
+def test_the_best_of_several_poor_poses_is_not_believed():
+    assert held(clip([(-2, -9)] * 6)) == [None] * 6
+
+
+def test_a_jump_is_not_believed_unless_the_footage_is_cut():
+    odds = [(7, None)] * 4 + [(None, 7)] * 4
+    assert None in held(clip(odds))[3:5]
+    assert held(clip(odds, cuts=[4])) == [0] * 4 + [1] * 4
+
+
+@given(st.lists(st.tuples(*[st.none() | st.floats(-12, 12)] * 2), min_size=2, max_size=12))
+def test_two_neighbours_are_never_both_held_across_a_flip(odds):
+    found = held(clip(odds))
+    assert all({*found[n : n + 2]} != {0, 1} for n in range(len(found)))
+
+
+def test_a_confirmed_frame_never_yields():
+    assert held(clip([(-9, 9)] * 5), {2: SeedKind.CONFIRMED})[2] == 0
+    assert held(clip([(-9, 9)] * 5), {2: SeedKind.PLACED}) == [1, 1, None, 1, 1]
+
+
+def test_a_finding_is_stored_to_the_bit():
+    [finding] = clip([(0.1, 1 / 3)])
+    again = finding_from_text(finding_to_text(finding := finding.with_copies({(0, 1)})))
+    assert again.sighting == finding.sighting
+    assert [candidate.is_copy for candidate in again.candidates] == [False, True]
+    for part in ("inputs", "poses", "distances"):
+        assert np.array_equal(getattr(again, part), getattr(finding, part), equal_nan=True)
+
+
+@pytest.mark.parametrize("grade", ["networks", "masks", "no model"])
+def test_the_shipped_weights_are_for_the_measurements_that_are_made(grade):
+    verifier = load_verifier(grade)
+    assert {*verifier.key.names, *verifier.between.names} <= {*INPUTS}
+    assert verifier.chosen.names == CONTEXT
+    assert ("features" in verifier.key.names) == (grade == "networks")
