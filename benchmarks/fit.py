@@ -12,6 +12,7 @@ import pickle
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -32,13 +33,19 @@ RUNS = {"mask": ("mask", "auto"), "click": ("click", "auto"), "fast": ("mask", "
 GRADES = {"networks": ("mask", "click"), "masks": ("mask", "click"), "no model": ("fast",)}
 FOLDS = 4
 _BINS = (0, 0.05, 0.2, 0.5, 0.8, 0.9, 0.95, 0.99, 1.01)
-_BETWEEN = [name for name in INPUTS if name.split(",")[0] in MEASUREMENTS[: MEASUREMENTS.index("overlap")]]
+_OF_THE_PICTURE = MEASUREMENTS[: MEASUREMENTS.index("overlap")]
+_NOT_FOR_RANKING = ("firmness", "features")
+"""How loosely a pose is held makes it no worse than a rival. DINOv2's level depends on the material, not on the pose."""
 
 
 def fit_frames(recordings: Sequence[Recording], grade: str) -> Verifier:
     """The two scorers of single frames. The third is still to be fitted."""
-    names = [n for n in INPUTS if not n.startswith("motion") and (grade == "networks" or "features" not in n)]
-    key, between = fit_paths(recordings, names, _BETWEEN)
+    names = [n for n in INPUTS if n not in _NOT_FOR_RANKING and (grade == "networks" or "features" not in n)]
+    key, between = fit_paths(
+        recordings,
+        [name for name in names if not name.startswith("motion")],
+        [name for name in names if name.removesuffix(", against the best") in _OF_THE_PICTURE],
+    )
     return Verifier(key, between, chosen=key)
 
 
@@ -64,6 +71,7 @@ def fit_grade(recordings: Sequence[Recording], grade: str) -> tuple[Verifier, li
 
     `chosen` is fitted on what selection chose with scorers that had not seen the clip, as it will be in use.
     """
+    count, recordings = len(recordings), [*recordings, *(r.first_frame() for r in recordings if len(r.findings) > 1)]
     sources = sorted({r.source for r in recordings})
     folds = [sources.index(r.source) % FOLDS for r in recordings]
     blind = [fit_frames([r for r, f in zip(recordings, folds, strict=True) if f != n], grade) for n in range(FOLDS)]
@@ -75,7 +83,7 @@ def fit_grade(recordings: Sequence[Recording], grade: str) -> tuple[Verifier, li
     for n in range(FOLDS):
         others = [example for example, fold in zip(examples, folds, strict=True) if fold != n]
         blind[n] = replace(blind[n], chosen=fit_chosen(others))
-    return replace(fit_frames(recordings, grade), chosen=fit_chosen(examples)), [blind[n] for n in folds]
+    return replace(fit_frames(recordings, grade), chosen=fit_chosen(examples)), [blind[n] for n in folds[:count]]
 
 
 def report(recordings: Sequence[Recording], verifiers: Sequence[Verifier]) -> None:
@@ -91,11 +99,10 @@ def report(recordings: Sequence[Recording], verifiers: Sequence[Verifier]) -> No
         right += (errors[known] <= 1).tolist()
     for corpus, rows in figures.items():
         held, wrong, hidden = np.transpose(rows)
-        print(
-            f"{corpus}: held {held.mean():.3f}, wrong {wrong.mean():.3f}, worst {wrong.max():.2f}, hidden frames tracking {hidden.sum():.0f}"
-        )
+        print(f"{corpus}: held {held.mean():.3f}, wrong {wrong.mean():.3f} (at most {wrong.max():.2f}), ", end="")
+        print(f"{hidden.sum():.0f} hidden frames tracking")
     print("| Stated | Frames | Mean stated | Right |\n|---|---|---|---|")
-    for n, (low, high) in enumerate(zip(_BINS, _BINS[1:], strict=False), 1):
+    for n, (low, high) in enumerate(pairwise(_BINS), 1):
         if (inside := np.digitize(stated, _BINS) == n).any():
             means = (f"{np.mean(np.array(values)[inside]):.3f}" for values in (stated, right))
             print(f"| {low:g} to {min(high, 1):g} | {inside.sum()} | {' | '.join(means)} |")
@@ -132,6 +139,12 @@ def main() -> None:
         for run, how in RUNS.items()
         for folder in folders
         if (run == "mask" or folder.parent.name != "lmo") and (run != "click" or folder.parent.name == "wild")
+    ]
+    rendered = [folder for folder in folders if folder.parent.name == "rendered"]
+    calls += [
+        (folder, data, work / run / f"{folder.name} with another mesh.pkl", *RUNS[run], other)
+        for run in ("mask", "fast")
+        for folder, other in zip(rendered[2::5], rendered[3::5], strict=False)
     ]
     in_fresh_processes(record, [call for call in calls if not call[2].exists()], arguments.jobs)
     fitted = {}

@@ -4,12 +4,12 @@ import multiprocessing
 import os
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
-from benchmarks.measure import Figures
+Found = TypeVar("Found")
 
 
-def in_fresh_processes(function: Callable[..., Figures], calls: list[Any], jobs: int = 1) -> list[Figures]:
+def in_fresh_processes(function: Callable[..., Found], calls: list[Any], jobs: int = 1) -> list[Found]:
     """The function's result for each tuple of arguments. What it prints is dropped."""
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _silence, max_tasks_per_child=1) as pool:
         return [future.result() for future in [pool.submit(function, *call) for call in calls]]

@@ -1,11 +1,11 @@
-"""Tracks a sequence once and keeps its findings with their truth, so that weights and selection are tried in seconds."""
+"""Tracks a sequence once and keeps its findings with their truth, so that other weights are tried in seconds."""
 
 import hashlib
 import os
 import pickle
 import time
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -52,6 +52,15 @@ class Recording:
     hidden: Floats
     seconds: float
 
+    def first_frame(self) -> "Recording":
+        """What registration had to go on, as a recording of one picture."""
+        finding = self.findings[0]
+        own = sum(candidate.inherited is None for candidate in finding.candidates)
+        alone = Finding(finding.sighting, finding.candidates[:own], finding.distances[:own, :own])
+        return replace(
+            self, findings=[alone], errors=[self.errors[0][:own]], scored=self.scored[:1], hidden=self.hidden[:1]
+        )
+
     @cached_property
     def target(self) -> Target:
         """The object."""
@@ -68,8 +77,11 @@ class Recording:
         return Selector(self.target, dict.fromkeys(self.document.objects[0].seeds, SeedKind.MARKED))
 
 
-def record(folder: Path, data: Path, out: Path, start: str, mask_tracker: str) -> None:
-    """Write `out`, unless it exists. `start` is `mask` or `click`. The witness's masks are kept beside its folder."""
+def record(folder: Path, data: Path, out: Path, start: str, mask_tracker: str, mesh_of: Path | None = None) -> None:
+    """Write `out`, unless it exists. `start` is `mask` or `click`. The witness's masks are kept beside its folder.
+
+    With the mesh of another sequence, no pose is right. That teaches what "none of these" looks like.
+    """
     if out.exists():
         return
     os.environ["OMP_NUM_THREADS"] = "1"
@@ -85,15 +97,24 @@ def record(folder: Path, data: Path, out: Path, start: str, mask_tracker: str) -
     for video, mask, first in inputs:
         began = time.perf_counter()
         try:
-            document, findings = _track(sequence, video, mask, start, mask_tracker, out.parents[1] / "witness")
+            document, findings = _track(
+                sequence,
+                Sequence(mesh_of or folder).path("mesh"),
+                video,
+                mask,
+                start,
+                mask_tracker,
+                out.parents[1] / "witness",
+            )
         except RegistrationError:
             continue
         source = folder.parent.name if len(inputs) > 1 else _source(folder.name)
-        truth = _truth(reference, folder, document, findings, first)
+        errors, *counted = _truth(reference, folder, document, findings, first)
+        truth = [np.full(len(own), np.inf) if mesh_of else own for own in errors], *counted
         recordings.append(
             Recording(
                 out.stem,
-                f"{folder.parent.name} from a {start}",
+                "another mesh" if mesh_of else f"{folder.parent.name} from a {start}",
                 source,
                 document,
                 findings,
@@ -111,13 +132,13 @@ def _source(name: str) -> str:
 
 
 def _track(
-    sequence: Sequence, video: Path, mask: Path, start: str, mask_tracker: str, kept: Path
+    sequence: Sequence, mesh: Path, video: Path, mask: Path, start: str, mask_tracker: str, kept: Path
 ) -> tuple[Document, list[Finding]]:
     with Project.create(video) as project:
         clip, settings = project.clip, Settings(mask_tracker=mask_tracker)
         project.edit(edits.set_settings, settings)
         project.edit(edits.set_camera, read_camera(sequence.folder / sequence.info.get("camera", "cam_K.txt"), clip))
-        project.edit(edits.add_object, sequence.path("mesh"))
+        project.edit(edits.add_object, mesh)
         frame = read_frame(clip, sequence.info.get("frame", 0))
         if start == "click":
             masks = Segmenter(frame, settings).candidates(Prompt(include=(tuple(sequence.info["click"]),)))
@@ -162,7 +183,7 @@ def _truth(
         for pose in finding.poses[:1]
         if error(pose, truth) < 0.4
     ]
-    factor, limit = float(np.clip(np.median(ratios or [1]), 0.95, 1.05)), reference.info.get("wrong", 0.2)
+    factor, limit = float(np.clip(np.median(ratios or np.ones(1)), 0.95, 1.05)), reference.info.get("wrong", 0.2)
     errors = [
         np.array([np.inf if unseen else min(error(p, truth), error(p, truth, factor)) / limit for p in finding.poses])
         for finding, truth, unseen in zip(findings, truths, hidden, strict=True)

@@ -10,10 +10,10 @@ from scipy.special import expit
 from benchmarks.recording import Recording
 from rgbtrack.arrays import Floats, Integers
 from rgbtrack.compiled import kernel
-from rgbtrack.tracking.selection import BETWEEN_WEIGHT, KEY_WEIGHT
+from rgbtrack.tracking.selection import floors_of, weights_of
 from rgbtrack.verify.verifier import INPUTS, Scorer, has_mask
 
-DECAY = 1e-3
+DECAY = 3e-3
 """The penalty on squared weights. The frames of a clip err together, so there is far less data than it seems."""
 ALONE = 0.5
 """The weight of each frame's loss on its own, beside its loss in the clip."""
@@ -30,7 +30,7 @@ _AGAINST = {
     "turn",
 }
 _EITHER_WAY = {"smallness", "given mask"}
-"""More of any other input can only speak for a pose. Holding the weights to that makes them carry over to new footage."""
+"""More of any other input can only speak for a pose. Weights that are held to that carry over to new footage."""
 
 Loss = Callable[[list[Floats]], tuple[float, list[Floats]]]
 """From each scorer's log-odds to a value, and its gradient for each."""
@@ -67,7 +67,7 @@ def fit_scorers(
 
 def logistic(odds: Floats, right: Floats, weights: Floats) -> tuple[float, Floats]:
     """The weighted cross-entropy, and its gradient."""
-    return weights @ np.logaddexp(0, np.where(right, -odds, odds)), weights * (expit(odds) - right)
+    return float(weights @ np.logaddexp(0, np.where(right, -odds, odds))), weights * (expit(odds) - right)
 
 
 def frame_weights(recording: Recording) -> Floats:
@@ -102,12 +102,13 @@ def fit_paths(recordings: Sequence[Recording], key_names: Sequence[str], between
     for r in recordings:
         transitions += [np.ones(len(last) * (len(r.findings[0].candidates) + 1)), *(t.ravel() for t in r.transitions)]
         last = np.zeros(len(r.findings[-1].candidates) + 1)
-    joined, temper = np.concatenate(transitions), np.where(on_key, KEY_WEIGHT, BETWEEN_WEIGHT)
+    joined, temper = np.concatenate(transitions), np.concatenate([weights_of(r.findings) for r in recordings])[frame]
+    floors = np.concatenate([floors_of(finding) for finding in findings])
 
     def loss(odds: list[Floats]) -> tuple[float, list[Floats]]:
         scores, logs = np.empty(len(frame)), np.zeros(len(answer))
         scores[on_key], scores[~on_key] = odds
-        logs[places] = (scores * temper).clip(-25, 25)
+        logs[places] = (np.logaddexp(scores, floors) * temper).clip(-25, 25)
         value, slope = _marginal_loss(np.exp(logs) * allowed, joined, starts, answer, weights)
         logs[places] = scores.clip(-40, 40)
         total, good = (np.bincount(state_frame, np.exp(logs) * share) for share in (1, answer))
@@ -115,7 +116,7 @@ def fit_paths(recordings: Sequence[Recording], key_names: Sequence[str], between
             places
         ]
         between, between_slope = logistic(odds[1], right[~on_key], between_weights)
-        slope = slope[places] * temper + ALONE * alone
+        slope = slope[places] * temper * expit(scores - floors) + ALONE * alone
         value += ALONE * (key_weights @ np.log(total / good) + between)
         return value, [slope[on_key], slope[~on_key] + ALONE * between_slope]
 

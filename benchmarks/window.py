@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
-from rgbtrack.project.passes import Update
 
 from benchmarks.costs import REPEATS
 from benchmarks.measure import Figures
@@ -21,7 +20,7 @@ from benchmarks.sequence import Sequence
 from rgbtrack.demo.clip import demo_folder, demo_project
 from rgbtrack.project import edits
 from rgbtrack.project.project import Project
-from rgbtrack.project.runner import Progress
+from rgbtrack.project.runner import Progress, Update
 from rgbtrack.render.encoder import write_video
 from rgbtrack_app.launch import make_window
 
@@ -120,9 +119,7 @@ def _write_long_project(work: Path) -> Path:
             project.edit(edits.set_camera, demo.document.required_camera())
             project.edit(edits.add_object, demo_folder() / "carton.glb")
             project.edit(edits.set_seed, 1, 0, demo.document.object(1).seeds[0])
-            updates = tuple(
-                Update(1, index, replace(demo.result(1, index % count), frame=index)) for index in range(1, _LONG)
-            )
-            project.accept(Progress(project.revision, updates, None, _LONG, _LONG))
+            results = [replace(demo.result(1, index % count), frame=index) for index in range(_LONG)]
+            project.accept(Progress(project.revision, (Update(1, results, notes=()),), 0, None, _LONG, _LONG))
             project.save_as(path)
     return path

@@ -144,7 +144,7 @@ def _tally_patches(pixels: Floats, qualities: Floats, weights: Floats, visible: 
 def _tally_edges(
     rows: Floats, outer: Mask, hidden: Mask, silhouette: Mask, usable: Mask, foreground: Floats
 ) -> tuple[float, float, float, float, float]:
-    """The outline's support, the exactness, the inner edges' support, the share of the outline that is seen, and the spill."""
+    """`Evidence`'s outline, exactness, inner edges, outline seen and spill."""
     last = len(hidden) - 2
     support = exact = spilt = seen = outers = inner = inner_exact = 0.0
     for n in range(len(rows)):

@@ -37,7 +37,7 @@ class AppearanceModel:
     def projection(
         self, observation: Observation, level: int, crop_from_model: Pose, exact: bool = False
     ) -> Projection:
-        """The model drawn at a pose or, unless it must be `exact`, the level's last projection if that is near enough."""
+        """The model drawn at a pose or, unless it must be `exact`, the level's last one if that is near enough."""
         last = self._projections.get(level)
         if exact or last is None or not last.serves(crop_from_model, observation.focal(level)):
             self._projections[level] = last = Projection(self.model, observation, level, crop_from_model)

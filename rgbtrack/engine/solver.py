@@ -24,7 +24,7 @@ def solve(pose: Pose, matches: Sequence[Matches], focal: float, size: int, diame
 
 
 def information(pose: Pose, matches: Matches, focal: float, size: int, diameter: float) -> Floats:
-    """(6, 6): how firmly the matches hold a turn about the model's centre and a shift in diameters, along the crop's axes."""
+    """(6, 6): how firmly the matches hold a turn and a shift, as `_normal_equations` defines them."""
     return _normal_equations(pose, matches, focal, (size - 1) / 2, diameter, _OUTLIER_SCALES[-1])[1]
 
 

@@ -31,7 +31,7 @@ Job = Callable[[Path], Outcome]
 
 
 def track_file(path: Path, again: bool = False) -> Outcome:
-    """Track what is stale in a project, or all of it `again`. Results are committed as they come, so a stopped job resumes."""
+    """Track what is stale in a project, or all of it `again`. A stopped job resumes from what it committed."""
     try:
         with Project.open(path) as project:
             project.check_media()

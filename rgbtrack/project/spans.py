@@ -1,7 +1,7 @@
 """Sets of frames, kept as ranges."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import ConfigDict, Field, RootModel
@@ -42,7 +42,7 @@ class Spans(RootModel[tuple[tuple[FrameIndex, FrameIndex], ...]]):
         """Each span as a range."""
         return (range(*span) for span in self.root)
 
-    def __contains__(self, frame: int) -> bool:
+    def __contains__(self, frame: Any) -> bool:
         return any(start <= frame < stop for start, stop in self.root)
 
     def __bool__(self) -> bool:

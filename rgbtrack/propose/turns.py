@@ -22,7 +22,7 @@ def half_turns(target: Target, pose: Pose) -> list[Pose]:
 
 
 def loose_turns(target: Target, evidence: Evidence) -> list[Pose]:
-    """The pose moved each way along what the picture holds least, such as the spin of a mug whose handle is behind it."""
+    """The pose moved each way along what the picture holds least, such as a mug's spin with its handle hidden."""
     crop, change = evidence.observation.crop, 1.8 * target.loosest(evidence)[1]
     pose = crop.into(evidence.camera_from_model)
     return [

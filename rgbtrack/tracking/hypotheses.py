@@ -33,7 +33,7 @@ _BEAM, _VETERANS = 3, 2
 """From a key frame the best few candidates are followed on, and the best few of those that were followed there."""
 _SERIOUS, _HOPELESS = 7.0, -6.0
 """Log-odds: how far a rival may trail the leader, and below which no new hypothesis is followed."""
-_PLAIN = 6.0
+_PLAIN = 5.5
 """Log-odds at which a pose plainly explains the mask, so that the dearer sources are not asked."""
 _KEY_VIEW_REACHES = np.cos(np.radians([14, 30]))
 _KEYPOINT_VIEWS = 4
@@ -206,9 +206,9 @@ class Hypotheses:
         """The leader of the latest key frame on which one was likely, or else the anchor's."""
         while frame is not None:
             finding = self.findings[frame]
-            if finding.sighting.packed_mask and finding.candidates:
-                if finding.sighting.direction == 0 or self._standings(frame).max() > 0:
-                    return self._leader(frame)
+            seen = finding.sighting.packed_mask and finding.candidates
+            if seen and (finding.sighting.direction == 0 or self._standings(frame).max() > 0):
+                return self._leader(frame)
             frame = self._next_key(frame, -direction)
         return None
 

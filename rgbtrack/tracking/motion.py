@@ -17,8 +17,9 @@ _MEASUREMENT_NOISE = np.diag(np.square([0.01, 0.01, 0.05, 0.015, 0.015, 0.015]))
 _UNKNOWN_SPEED = 5.0
 """Diameters or radians a second."""
 _USUAL_TURN, _USUAL_SHIFT, _USUAL_ZOOM = 0.14, 0.25, 0.04
-"""Radians, diameters and a share of the distance by which two poses differ from one frame to the next, noise included."""
+"""Radians, diameters and a share of the distance between the poses of two frames in a row, noise included."""
 _FREEDOM = 2.0
+"""How many times that is added for a picture that has changed wholly."""
 
 
 class MotionFilter:

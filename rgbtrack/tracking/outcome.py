@@ -90,12 +90,13 @@ def _aligned(
 ) -> list[Pose | None]:
     """Two hypotheses may be the same answer in different like poses. Outwards from a fixed frame, each takes over
     in the one that the last left off in. After a gap a hypothesis keeps its own, which key views may have chosen."""
-    poses = [c and f.candidates[c.index].pose for f, c in zip(findings, choices, strict=True)]
+    poses = [f.candidates[c.index].pose if c else None for f, c in zip(findings, choices, strict=True)]
     if target.like_poses.is_trivial:
         return poses
     aligned, first = list(poses), min(fixed, default=0)
     for order in (range(first, len(poses)), range(first, -1, -1)):
-        last, hypothesis, turn = None, None, np.eye(4)
+        last, turn = None, np.eye(4)
+        hypothesis: tuple[int, int] | None = None
         for n in order:
             choice, pose = choices[n], poses[n]
             if choice is None or pose is None or choice.confidence < target.settings.candidate_confidence:

@@ -32,7 +32,7 @@ class Check:
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
-    """A `camera_from_object` among a frame's rivals, where it came from, and the share of all paths that agree with it."""
+    """A `camera_from_object` among a frame's rivals, its source, and the share of all paths that agree with it."""
 
     source: str
     pose: Pose

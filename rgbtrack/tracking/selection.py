@@ -19,22 +19,40 @@ CONTEXT = (
     "log-odds of the path",
     "log-odds",
     "log-odds nearby",
-    "least log-odds nearby",
     "log-odds on the better key frame",
     "log-odds on the worse key frame",
     "log-odds on key frames around",
+    "lead on the better key frame",
+    "lead on the worse key frame",
+    "lead on key frames around",
+    "lead over near poses on the better key frame",
+    "lead over near poses on the worse key frame",
+    "lead over near poses on key frames around",
+    "firmness on the better key frame",
+    "firmness on the worse key frame",
+    "firmness on key frames around",
     "frames to a key frame",
     "visible share",
-    "turn",
+    "firmness",
     "smallness",
+    "turn",
 )
 """What `Verifier.chosen` is told of a frame."""
 
-KEY_WEIGHT, BETWEEN_WEIGHT = 0.7, 0.25
-"""Neighbouring frames err together, so each counts for less than an independent one would."""
-_GAP = -3.5
+_KEY_WEIGHT, _SEED_WEIGHT, _BETWEEN_WEIGHT, _SEGMENT_WEIGHT = 0.7, 1.4, 0.25, 1.0
+"""Neighbouring frames err together, so each counts for less than an independent one would. The frames between two key
+frames show much the same, so together they count for no more than the last of these."""
+_STRAYED = -1.0
+"""The least that a mask can say against a pose that was followed to it, since the witness may be the one that erred."""
+_LARGEST_LEAD = 2.0
+"""Log-odds. What matters to `Verifier.chosen` is whether there is a tie."""
+_NEAR = 0.6
+"""The distance within which a follower can drift from a pose to a rival, so that continuity says little between them."""
+_MOST_FOR_HALF = 1 / 3
+"""A power of the paths' share that caps confidence. Half of them give 0.79, so two sides of a jump are not both held."""
+_GAP = -5.5
 """The log-probability of the object leaving all hypotheses, or joining one."""
-_SWITCH = -1.5
+_SWITCH = -1.7
 """That of passing from one hypothesis to another at the same pose."""
 _FOLLOWED = 9.0
 """How much less a motion counts against two poses if a follower went from one to the other."""
@@ -43,7 +61,8 @@ _LEAP = (1.0, 1.5)
 _PLACED = 4.0
 """Log-odds for a pose that a person chose."""
 _NEVER = -60.0
-_VISIBLE, _SMALLNESS = MEASUREMENTS.index("visible share"), MEASUREMENTS.index("smallness")
+_OWN = [MEASUREMENTS.index(name) for name in ("visible share", "firmness", "smallness")]
+_VISIBLE = _OWN[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +76,22 @@ class Choice:
     """Of each candidate, from this frame alone."""
     support: Floats
     """For each candidate, the share of all paths that pass within `RIGHT` of it."""
+
+
+def weights_of(findings: Sequence[Finding]) -> Floats:
+    """How much each frame's log-odds count."""
+    on_key = np.array([has_mask(finding.inputs) for finding in findings])
+    segments = np.cumsum([finding.sighting.is_key for finding in findings])
+    weights = np.where(
+        on_key, _KEY_WEIGHT, np.minimum(_BETWEEN_WEIGHT, _SEGMENT_WEIGHT / np.bincount(segments)[segments])
+    )
+    return np.where(on_key & [finding.sighting.direction == 0 for finding in findings], _SEED_WEIGHT, weights)
+
+
+def floors_of(finding: Finding) -> Floats:
+    """The least log-odds that each candidate counts with."""
+    masked = has_mask(finding.inputs)
+    return np.array([_STRAYED if masked and c.inherited is not None else -np.inf for c in finding.candidates])
 
 
 class Selector:
@@ -79,7 +114,10 @@ class Selector:
     def paths(self, findings: Sequence[Finding], verifier: Verifier) -> list[Choice | None]:
         """The same by forward-backward alone, which is too sure: the best of many paths flatters its scores."""
         odds = [verifier.log_odds(finding.inputs) for finding in findings]
-        emissions = [self.emission(*pair) for pair in zip(findings, odds, strict=True)]
+        emissions = [
+            self.emission(f, np.logaddexp(own, floors_of(f)) * weight)
+            for f, own, weight in zip(findings, odds, weights_of(findings), strict=True)
+        ]
         transitions = [self.transition(*pair) for pair in pairwise(findings)]
         forward, backward = [emissions[0] / emissions[0].sum()], np.ones(len(emissions[-1]))
         for transition, emission in zip(transitions, emissions[1:], strict=True):
@@ -95,52 +133,46 @@ class Selector:
     def context(self, findings: Sequence[Finding], choices: Sequence[Choice | None]) -> Floats:
         """(N, CONTEXT)."""
         count, frames = len(findings), np.arange(len(findings))
-        own = np.full((count, 5), np.nan)
-        poses = [c and f.candidates[c.index].pose for f, c in zip(findings, choices, strict=True)]
+        own = np.full((count, 5 + len(_OWN)), np.nan)
+        poses = [f.candidates[c.index].pose if c else None for f, c in zip(findings, choices, strict=True)]
         for n, (finding, choice) in enumerate(zip(findings, choices, strict=True)):
             if choice:
-                row, sure = finding.candidates[choice.index].row, min(max(choice.confidence, 1e-3), 1 - 1e-4)
-                others = [pose for pose in poses[max(n - 1, 0) : n + 2] if pose is not None]
-                turn = min(max(self._target.like_poses.angle(others[0], others[-1]), 0.02), 1)
-                own[n] = (
-                    math.log(sure / (1 - sure)),
-                    choice.log_odds[choice.index],
-                    row[_VISIBLE],
-                    math.log(turn),
-                    row[_SMALLNESS],
+                odds, near = choice.log_odds, [pose for pose in poses[max(n - 1, 0) : n + 2] if pose is not None]
+                apart = finding.distances[choice.index]
+                leads = (
+                    odds[choice.index] - odds[(apart > RIGHT) & (apart < reach)].max(initial=-np.inf)
+                    for reach in (np.inf, _NEAR)
                 )
-        odds = np.nan_to_num(own[:, 1], nan=-6).clip(-6, 8)
-        nearby = odds[(frames[:, None] + np.arange(-2, 3)).clip(0, count - 1)]
+                turn = min(max(self._target.like_poses.angle(near[0], near[-1]), 0.02), 1)
+                sure = min(max(choice.confidence, 1e-3), 1 - 1e-4)
+                own[n, :4] = math.log(sure / (1 - sure)), odds[choice.index], *leads
+                own[n, 4:] = *finding.candidates[choice.index].row[_OWN], math.log(turn)
+        odds, *leads = np.nan_to_num(own[:, 1:4], nan=-2).clip(-2, (8, _LARGEST_LEAD, _LARGEST_LEAD)).T
+        nearby = odds[(frames[:, None] + np.arange(-2, 3)).clip(0, count - 1)].mean(axis=1)
         keys = np.flatnonzero([finding.sighting.is_key for finding in findings])
         keys = keys if len(keys) else frames
-        on_key = np.where([has_mask(findings[key].inputs) for key in keys], odds[keys], np.minimum(odds[keys], -2))
-        ends = np.array([np.searchsorted(keys, frames, "right") - 1, np.searchsorted(keys, frames)]).clip(
-            0, len(keys) - 1
-        )
-        around = on_key[np.array([ends[0] - 2, ends[0] - 1, ends[1] + 1, ends[1] + 2]).clip(0, len(keys) - 1)]
-        to_key = np.log1p(abs(keys[ends] - frames).min(axis=0))
-        better, worse = on_key[ends].max(axis=0), on_key[ends].min(axis=0)
-        return np.column_stack(
-            [
-                own[:, 0],
-                odds,
-                nearby.mean(axis=1),
-                nearby.min(axis=1),
-                better,
-                worse,
-                around.mean(axis=0),
-                to_key,
-                own[:, 2:],
-            ]
-        )
+        seen = [has_mask(findings[key].inputs) for key in keys]
+        before, after = np.searchsorted(keys, frames, "right") - 1, np.searchsorted(keys, frames)
+        places = np.array([before, after, before - 2, before - 1, after + 1, after + 2]).clip(0, len(keys) - 1)
+        columns = [own[:, 0], odds, nearby]
+        for values in (
+            np.where(seen, column[keys], np.minimum(column[keys], 0))[places]
+            for column in (odds, *leads, np.nan_to_num(own[:, 5]))
+        ):
+            columns += [values[:2].max(axis=0), values[:2].min(axis=0), values.mean(axis=0)]
+        return np.column_stack([*columns, np.log1p(abs(keys[places[:2]] - frames).min(axis=0)), own[:, 4:]])
 
     def _vouched(self, finding: Finding, support: float, trust: float) -> float:
-        return support if self._kinds.get(finding.sighting.frame) is SeedKind.CONFIRMED else min(support, trust)
+        return (
+            support
+            if self._kinds.get(finding.sighting.frame) is SeedKind.CONFIRMED
+            else min(support**_MOST_FOR_HALF, trust)
+        )
 
     def emission(self, finding: Finding, odds: Floats) -> Floats:
         """How likely a frame's measurements are in each of its states, up to a factor."""
         kind = self._kinds.get(finding.sighting.frame)
-        logs = np.append(odds.clip(-12, 12) * (KEY_WEIGHT if has_mask(finding.inputs) else BETWEEN_WEIGHT), 0.0)
+        logs = np.append(odds.clip(-25, 25), 0.0)
         logs[:-1][finding.inputs[:, _VISIBLE] <= self._target.settings.min_visible_share] = _NEVER
         logs[:-1][[candidate.is_copy for candidate in finding.candidates]] = _NEVER
         if kind is SeedKind.CONFIRMED:

@@ -22,9 +22,9 @@ LEG = 12
 _TEMPLATE, _MARGIN, _REACH = 28, 3, 14
 """Cells: the mask's longer side, the surroundings that count with it, and how far it is sought in the next frame."""
 _OVERVIEW = (24, 18)
-_CHANGES = (0.95, 0.7, 0.6, 0.5, 0.5, 0.45, 0.45, 0.4)
-"""The root-mean-square difference from the last key frame, over its contrast, at which another is due: one frame
-after it, two, and so on."""
+_CHANGES = (0.75, 0.6, 0.55, 0.5, 0.5, 0.45, 0.45, 0.4)
+"""The root-mean-square difference from the last key frame, over its contrast, at which another is due: a thirtieth
+of a second after it, two, and so on."""
 _LONGEST = 1.5
 """Seconds."""
 _PATIENCE, _FIRST_WAIT = 0.25, 0.1
@@ -63,7 +63,7 @@ class Witness:
                 following is None
                 or self._all_keys
                 or abs(frame.time - key.time) > wait - 1e-6
-                or (present and change > _CHANGES[min(abs(index - key.index), len(_CHANGES)) - 1])
+                or (present and change > np.interp(30 * abs(frame.time - key.time) - 1, range(len(_CHANGES)), _CHANGES))
                 or cut > CUT[0]
                 or (self._tracker.every_frame and present != (mask is not None))
             )
@@ -87,7 +87,7 @@ class Witness:
 
 
 class _Template:
-    """Where a mask's colours lay, in a few cells. It is sought in each frame before it is compared, as sliding is no change.
+    """Where a mask's colours lay, in a few cells. Sliding is no change, so it is sought before it is compared.
 
     Colours stand in for the outline here. The pattern on a surface would change much sooner than the pose is in doubt.
     """
@@ -118,8 +118,9 @@ class _Template:
         around = self._around()
         costs = cv2.matchTemplate(self._shape_in(frame, around), self._shape, cv2.TM_SQDIFF, mask=self._weights)
         least, _, (x, y), _ = cv2.minMaxLoc(costs)
+        slid = math.hypot(x - _REACH, y - _REACH) / _REACH  # a follower may not keep up with that
         self._window = replace(self._window, left=around.left + x * around.step, top=around.top + y * around.step)
-        return math.sqrt(max(least, 0) / self._energy)
+        return math.sqrt(max(least, 0) / self._energy + (0.6 * slid) ** 2)
 
     def _around(self) -> Window:
         now, reach = self._window, _REACH * self._window.step

@@ -25,7 +25,11 @@ _LED = (
     "motion",
 )
 _LED_COLUMNS = [MEASUREMENTS.index(name) for name in _LED]
-INPUTS = (*MEASUREMENTS, *(f"{name}, against the best" for name in _LED))
+INPUTS = (
+    *MEASUREMENTS,
+    *(f"{name}, against the best" for name in _LED),
+    *(f"{name}, the best against the rest" for name in _LED),
+)
 _OVERLAP = MEASUREMENTS.index("overlap")
 
 
@@ -120,7 +124,9 @@ def with_leads(rows: Floats) -> Floats:
     What a right pose scores depends on the object and the light. That it scores no less than its rivals does not.
     """
     values = rows[:, _LED_COLUMNS]
-    return np.hstack([rows, values - values.max(axis=0)])
+    best = values.max(axis=0)
+    # Nearly symmetric rivals differ in little, so a small gap counts for more than its share.
+    return np.hstack([rows, -np.sqrt(best - values), np.broadcast_to(best - np.median(values, axis=0), values.shape)])
 
 
 @cache

@@ -7,6 +7,7 @@ import pytest
 from rgbtrack.geometry.transforms import make_pose, rotation_from_vector
 from rgbtrack.project import edits
 from rgbtrack.project.document import Seed
+from rgbtrack.project.project import Project
 from rgbtrack.project.runner import run_plan
 from rgbtrack.settings import Settings
 from rgbtrack.tracking.findings import SeedKind

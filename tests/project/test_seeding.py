@@ -31,7 +31,8 @@ def test_a_mask_of_something_else_is_in_doubt(tmp_path):
 def test_a_mask_of_another_frame_is_doubted(tmp_path):
     footage = Footage(tmp_path, [pose(x=0.14), pose(x=-0.12)])
     assert footage.project(1, footage.mask(1)).tracks[1].state(1) is State.TRACKING
-    assert (project := footage.project(1, footage.mask(0))).tracks[1].state(1) is State.RECOVERING
+    project = footage.project(1, footage.mask(0))
+    assert project.tracks[1].state(1) is State.RECOVERING
     project.track()
     footage.check(project, [])
 

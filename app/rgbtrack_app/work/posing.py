@@ -130,7 +130,7 @@ class Posing(QObject):
             workspace.worker.cancel("snap")
             id, frame = workspace.thing.id, workspace.frame
             old = workspace.thing.seeds.get(frame)
-            mask = workspace.project.result(id, frame).visible_mask if vouched else old and old.mask
+            mask = workspace.project.result(id, frame).visible_mask if vouched else old.mask if old else None
             seed = Seed.of(pose, mask, kind=SeedKind.CONFIRMED) if vouched else placed_seed(pose, mask, 0.0)
             if workspace.edit(edits.set_seed, id, frame, seed):
                 self.seeded.emit() if vouched else self._judge(workspace.project, id, frame, seed)
