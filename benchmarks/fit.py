@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.impostors import write_impostors
 from benchmarks.processes import in_fresh_processes
 from benchmarks.recording import Recording, record
 from benchmarks.training import fit_paths, fit_scorers, frame_weights, logistic
@@ -29,8 +30,8 @@ from rgbtrack.verify import verifier
 from rgbtrack.verify.measurements import MEASUREMENTS
 from rgbtrack.verify.verifier import INPUTS, Scorer, Verifier
 
-RUNS = {"mask": ("mask", "auto"), "click": ("click", "auto"), "fast": ("mask", "fast")}
-GRADES = {"networks": ("mask", "click"), "masks": ("mask", "click"), "no model": ("fast",)}
+RUNS = {"mask": ("mask", "auto"), "click": ("click", "auto"), "stale": ("stale", "auto"), "fast": ("mask", "fast")}
+GRADES = {"networks": ("mask", "click", "stale"), "masks": ("mask", "click", "stale"), "no model": ("fast",)}
 FOLDS = 4
 _BINS = (0, 0.05, 0.2, 0.5, 0.8, 0.9, 0.95, 0.99, 1.01)
 _OF_THE_PICTURE = MEASUREMENTS[: MEASUREMENTS.index("overlap")]
@@ -78,7 +79,7 @@ def fit_grade(recordings: Sequence[Recording], grade: str) -> tuple[Verifier, li
     examples = []
     for recording, fold in zip(recordings, folds, strict=True):
         choices = recording.selector.paths(recording.findings, blind[fold])
-        context = recording.selector.context(recording.findings, choices)
+        context = recording.selector.context(recording.findings, choices, blind[fold])
         examples.append((context, chosen_errors(recording, choices), frame_weights(recording)))
     for n in range(FOLDS):
         others = [example for example, fold in zip(examples, folds, strict=True) if fold != n]
@@ -92,7 +93,8 @@ def report(recordings: Sequence[Recording], verifiers: Sequence[Verifier]) -> No
     for recording, weights in zip(recordings, verifiers, strict=True):
         choices = recording.selector.select(recording.findings, weights)
         errors, confidence = chosen_errors(recording, choices), np.array([c.confidence if c else 0 for c in choices])
-        shown = [((confidence >= keep) & part)[recording.scored].mean() for part in (errors <= 1, errors > 1)]
+        counted = recording.scored if recording.scored.any() else slice(None)
+        shown = [((confidence >= keep) & part)[counted].mean() for part in (errors <= 1, errors > 1)]
         figures[recording.corpus].append([*shown, (confidence >= keep)[recording.hidden].sum()])
         known = (recording.scored | recording.hidden) & ~np.isnan(errors)
         stated += confidence[known].tolist()
@@ -138,7 +140,14 @@ def main() -> None:
         (folder, data, work / run / f"{folder.name}.pkl", *how)
         for run, how in RUNS.items()
         for folder in folders
-        if (run == "mask" or folder.parent.name != "lmo") and (run != "click" or folder.parent.name == "wild")
+        if (run == "mask" or folder.parent.name != "lmo")
+        and (run != "click" or folder.parent.name == "wild")
+        and (run != "stale" or folder.parent.name in ("wild", "rendered"))
+    ]
+    calls += [
+        (folder, data, work / run / f"{folder.name}.pkl", *RUNS[run])
+        for folder in write_impostors(data, work / "impostors")
+        for run in ("mask", "fast")
     ]
     rendered = [folder for folder in folders if folder.parent.name == "rendered"]
     calls += [

@@ -7,12 +7,13 @@ import time
 from collections.abc import Generator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+import PIL.Image
 
 from benchmarks.measure import load_scorer
 from benchmarks.sequence import Sequence
@@ -78,8 +79,9 @@ class Recording:
 
 
 def record(folder: Path, data: Path, out: Path, start: str, mask_tracker: str, mesh_of: Path | None = None) -> None:
-    """Write `out`, unless it exists. `start` is `mask` or `click`. The witness's masks are kept beside its folder.
+    """Write `out`, unless it exists. The witness's masks are kept beside its folder.
 
+    `start` is `mask`, `click`, or `stale` for the first mask on single later frames, which it may no longer fit.
     With the mesh of another sequence, no pose is right. That teaches what "none of these" looks like.
     """
     if out.exists():
@@ -91,6 +93,12 @@ def record(folder: Path, data: Path, out: Path, start: str, mask_tracker: str, m
             (folder.parent / "rgb" / f"{name}.jpg", folder / "masks" / f"{name}.png", n)
             for n, name in enumerate(sequence.info["images"])
         ]
+    elif start == "stale":
+        inputs, frames = [], sequence.clip.frames(0, len(sequence.poses))
+        out.parent.mkdir(parents=True, exist_ok=True)
+        for frame in islice(frames, 12, None, len(sequence.poses) // 2):
+            PIL.Image.fromarray(frame.image).save(picture := out.with_suffix(f".{frame.index}.png"))
+            inputs.append((picture, sequence.path("mask"), frame.index))
     else:
         inputs = [(sequence.path("video"), sequence.path("mask"), 0)]
     recordings = []
@@ -108,7 +116,7 @@ def record(folder: Path, data: Path, out: Path, start: str, mask_tracker: str, m
             )
         except RegistrationError:
             continue
-        source = folder.parent.name if len(inputs) > 1 else _source(folder.name)
+        source = folder.parent.name if "images" in sequence.info else _source(folder.name)
         errors, *counted = _truth(reference, folder, document, findings, first)
         truth = [np.full(len(own), np.inf) if mesh_of else own for own in errors], *counted
         recordings.append(
@@ -128,7 +136,7 @@ def record(folder: Path, data: Path, out: Path, start: str, mask_tracker: str, m
 
 def _source(name: str) -> str:
     """The first word names who made the footage. Each rendered clip is a source of its own."""
-    return name if name.startswith("rendered") else name.split("_")[0]
+    return name if name.startswith(("rendered", "impostor")) else name.split("_")[0]
 
 
 def _track(

@@ -28,6 +28,8 @@ _AGAINST = {
     "own colours not in the mask",
     "frames to a key frame",
     "turn",
+    "features short of the seeds'",
+    "pattern short of the seeds'",
 }
 _EITHER_WAY = {"smallness", "given mask"}
 """More of any other input can only speak for a pose. Weights that are held to that carry over to new footage."""
@@ -102,13 +104,16 @@ def fit_paths(recordings: Sequence[Recording], key_names: Sequence[str], between
     for r in recordings:
         transitions += [np.ones(len(last) * (len(r.findings[0].candidates) + 1)), *(t.ravel() for t in r.transitions)]
         last = np.zeros(len(r.findings[-1].candidates) + 1)
-    joined, temper = np.concatenate(transitions), np.concatenate([weights_of(r.findings) for r in recordings])[frame]
+    joined, ends = np.concatenate(transitions), np.cumsum(counts) - 1
+    ranking, level = np.concatenate([weights_of(r.findings) for r in recordings]).T
     floors = np.concatenate([floors_of(finding) for finding in findings])
 
     def loss(odds: list[Floats]) -> tuple[float, list[Floats]]:
         scores, logs = np.empty(len(frame)), np.zeros(len(answer))
         scores[on_key], scores[~on_key] = odds
-        logs[places] = (np.logaddexp(scores, floors) * temper).clip(-25, 25)
+        floored = np.logaddexp(scores, floors)
+        best = np.lexsort((floored, frame))[ends]
+        logs[places] = (floored * ranking[frame] + (level - ranking)[frame] * floored[best][frame]).clip(-25, 25)
         value, slope = _marginal_loss(np.exp(logs) * allowed, joined, starts, answer, weights)
         logs[places] = scores.clip(-40, 40)
         total, good = (np.bincount(state_frame, np.exp(logs) * share) for share in (1, answer))
@@ -116,7 +121,12 @@ def fit_paths(recordings: Sequence[Recording], key_names: Sequence[str], between
             places
         ]
         between, between_slope = logistic(odds[1], right[~on_key], between_weights)
-        slope = slope[places] * temper * expit(scores - floors) + ALONE * alone
+        shared, slope = (
+            np.bincount(frame, slope[places], len(counts)) * (level - ranking),
+            slope[places] * ranking[frame],
+        )
+        np.add.at(slope, best, shared)
+        slope = slope * expit(scores - floors) + ALONE * alone
         value += ALONE * (key_weights @ np.log(total / good) + between)
         return value, [slope[on_key], slope[~on_key] + ALONE * between_slope]
 

@@ -78,7 +78,7 @@ def finding_to_text(finding: Finding) -> str:
             _text(c.row.astype("<f4").tobytes()),
             _text(c.packed_visible),
             c.inherited,
-            c.is_copy,
+            c.identity,
         )
         for c in finding.candidates
     ]
@@ -97,9 +97,9 @@ def finding_from_text(text: str) -> Finding:
                 _array(row, "<f4"),
                 b64decode(visible) or None,
                 inherited,
-                is_copy,
+                identity,
             )
-            for (born, place), source, pose, row, visible, inherited, is_copy in saved
+            for (born, place), source, pose, row, visible, inherited, identity in saved
         )
         sighting["packed_mask"] = b64decode(sighting["packed_mask"]) or None
         return Finding(Sighting(**sighting), candidates, _array(distances, "<f4").reshape(len(saved), len(saved)))

@@ -75,7 +75,9 @@ def run_plan(plan: Plan, watched: bool = False) -> Generator[Progress]:
         for result in results:
             plan.tracks[id].put(1, result, settled=True)
         done += len(stretch.frames)
-        update = Update(id, results, notes=tuple(filter(None, (checkers.note, _free_choice(task, target)))))
+        update = Update(
+            id, results, notes=tuple(filter(None, (checkers.note, solution.note, _free_choice(task, target))))
+        )
         yield Progress(plan.revision, (update,), step.index, step.frame, done, plan.steps)
 
 

@@ -1,17 +1,24 @@
 """Tells a look-alike from the object's return. No single frame can; it takes following the find backwards."""
 
+import math
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 
-from rgbtrack.arrays import Mask
+from rgbtrack.arrays import Mask, Pose
+from rgbtrack.engine.target import Target
+from rgbtrack.geometry.transforms import unit
+from rgbtrack.propose.search import SAME_POSE
 from rgbtrack.tracking.findings import Finding
 from rgbtrack.verify.measurements import MEASUREMENTS
 from rgbtrack.verify.verifier import Verifier
 
 _OUTSIDE = MEASUREMENTS.index("mask outside")
-_ON_THE_MASK, _ELSEWHERE = 0.6, 0.95
-_IN_SIGHT, _HELD = 1.0, 2.0
+_ON_THE_MASK, _ELSEWHERE = 0.6, 0.9
+_CLEAR = 0.7
+"""Diameters."""
+_IN_SIGHT, _HELD = 1.5, 2.0
 """Log-odds: from the picture alone, and with the witness."""
 
 
@@ -20,23 +27,35 @@ def in_sight_elsewhere(finding: Finding, verifier: Verifier) -> Mask:
     return (finding.inputs[:, _OUTSIDE] > _ELSEWHERE) & (verifier.alone(finding.inputs) > _IN_SIGHT)
 
 
-def sees_a_copy(key: Finding, earlier: Iterable[Finding], verifier: Verifier) -> bool:
-    """Whether a key frame's mask is of a look-alike. `earlier` are the frames before it, the nearest first.
+def identity_of_mask(key: Finding, earlier: Iterable[Finding], verifier: Verifier) -> float:
+    """The probability that a key frame's mask is of the object. `earlier` are the frames before it, the nearest first.
 
-    It is if only known copies were followed onto it, or if what was found on it was in sight all the way back to a
-    key frame on which the object was held elsewhere.
+    That is the most of any hypothesis that was followed onto it. But it is none if what was found on it was in sight
+    all the way back to a key frame on which the object was held elsewhere.
     """
     on_mask = [c for c in key.candidates if c.row[_OUTSIDE] < _ON_THE_MASK]
-    if (followed := [c.is_copy for c in on_mask if c.inherited is not None]) and all(followed):
-        return True
+    followed = max((c.identity for c in on_mask if c.inherited is not None), default=1.0)
     found = {c.hypothesis for c in on_mask if c.inherited is None}
     for finding in earlier:
         alone = verifier.alone(finding.inputs)
         found &= {c.hypothesis for c, odds in zip(finding.candidates, alone, strict=True) if odds > 0}
         if not found:
             break
-        own = np.array([not c.is_copy for c in finding.candidates]) & (finding.inputs[:, _OUTSIDE] < _ON_THE_MASK)
+        own = np.array([c.identity > 0 for c in finding.candidates]) & (finding.inputs[:, _OUTSIDE] < _ON_THE_MASK)
         if (verifier.log_odds(finding.inputs)[own] > _HELD).any():
             elsewhere = zip(finding.candidates, in_sight_elsewhere(finding, verifier), strict=True)
-            return any(c.hypothesis in found for c, flag in elsewhere if flag)
-    return False
+            return 0.0 if any(c.hypothesis in found for c, flag in elsewhere if flag) else followed
+    return followed
+
+
+def last_resting_place(target: Target, leaders: Iterable[tuple[int, Pose]]) -> tuple[int, Pose] | None:
+    """The latest key frame on which the object lay still, clear of where it is now. The present one comes first.
+
+    If it still seems to be there, a copy has met it, and either may be the one that left.
+    """
+    (_, now), *earlier = leaders
+    for (frame, pose), (_, before) in pairwise([*earlier, *earlier[-1:]]):
+        across = math.dist(unit(pose[:3, 3]), unit(now[:3, 3])) * pose[2, 3] / target.model.diameter
+        if across > _CLEAR and target.distance(pose, before) < SAME_POSE:
+            return frame, pose
+    return None

@@ -90,8 +90,8 @@ class Candidate:
     packed_visible: bytes | None = None
     inherited: float | None = None
     """Its standing on the key frame that it was followed from."""
-    is_copy: bool = False
-    """Whether it is of a look-alike: something that was in sight while the object was held elsewhere."""
+    identity: float = 1.0
+    """The probability that it is of the object: 0 for a known look-alike, a half after the two have met."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,9 +115,12 @@ class Finding:
             return np.empty((0, len(INPUTS)))
         return with_leads(np.array([candidate.row for candidate in self.candidates]))
 
-    def with_copies(self, hypotheses: Container[tuple[int, int]]) -> "Finding":
-        """The same, with those hypotheses known to be of a look-alike."""
-        marked = (replace(c, is_copy=True) if c.hypothesis in hypotheses else c for c in self.candidates)
+    def with_identity(self, identity: float, hypotheses: Container[tuple[int, int]] | None = None) -> "Finding":
+        """The same, with at most that `identity` for those hypotheses, or for all."""
+        marked = (
+            replace(c, identity=min(c.identity, identity)) if hypotheses is None or c.hypothesis in hypotheses else c
+            for c in self.candidates
+        )
         return replace(self, candidates=tuple(marked))
 
     def with_candidate(self, target: Target, candidate: Candidate) -> "Finding":

@@ -7,6 +7,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.transforms import view_direction
 from rgbtrack.propose.registration import MIN_MASK_PIXELS
 from rgbtrack.propose.search import is_new
-from rgbtrack.tracking.copies import in_sight_elsewhere, sees_a_copy
+from rgbtrack.tracking.copies import identity_of_mask, in_sight_elsewhere, last_resting_place
 from rgbtrack.tracking.findings import Candidate, Finding, Sighting
 from rgbtrack.tracking.following import Follower
 from rgbtrack.tracking.frames import RecentFrames
@@ -37,6 +38,8 @@ _PLAIN = 5.5
 """Log-odds at which a pose plainly explains the mask, so that the dearer sources are not asked."""
 _KEY_VIEW_REACHES = np.cos(np.radians([14, 30]))
 _KEYPOINT_VIEWS = 4
+_LOOK_BACK = 16
+"""Key frames."""
 _SAME_COLOURS = 0.7
 
 
@@ -81,21 +84,36 @@ class Hypotheses:
         yield from self._follow(start, direction, self._serious(start))
         followed = len(self.findings[end].candidates)
         if key := self._key_frame(end):
-            self._find_rivals(key, self._last_believed(start, direction))
+            self._find_rivals(key, next((leader for _, leader in self._believed(start, direction)), None))
             yield end
         yield from self._pursue(end, -direction, followed)
         if key and not self._target.mask_folder:  # given masks settle which object is meant
             self._mark_copies(end, direction)
+            self._look_behind(key, direction)
         yield from self._join(end if segment[-1].is_key else start, direction)
 
     def _mark_copies(self, frame: int, direction: int) -> None:
         """If the witness has strayed to a look-alike, so has every hypothesis that was proposed on its mask."""
-        if sees_a_copy(self.findings[frame], self._outwards(frame - direction, -direction), self._verifier):
-            born = {c.hypothesis for c in self.findings[frame].candidates if c.inherited is None}
-            for finding in self._outwards(frame, -direction):
-                if born.isdisjoint(candidate.hypothesis for candidate in finding.candidates):
-                    break
-                self._put(finding.with_copies(born))
+        identity = identity_of_mask(self.findings[frame], self._outwards(frame - direction, -direction), self._verifier)
+        born = {c.hypothesis for c in self.findings[frame].candidates if c.inherited is None and identity < 1}
+        for finding in self._outwards(frame, -direction):
+            if born.isdisjoint(candidate.hypothesis for candidate in finding.candidates):
+                break
+            self._put(finding.with_identity(identity, born))
+
+    def _look_behind(self, key: KeyFrame, direction: int) -> None:
+        """If the object has left a place and is there too, nothing since it lay there is sure."""
+        now = key.frame.index
+        leaders = [*islice(self._believed(now, direction), _LOOK_BACK)]
+        if not leaders or leaders[0][0] != now or leaders[0][1].identity < 1:
+            return
+        place = last_resting_place(self._target, ((frame, leader.pose) for frame, leader in leaders))
+        if (
+            place
+            and in_sight_elsewhere(key.with_proposals(self.findings[now], key.stayed(place[1])), self._verifier)[-1]
+        ):
+            for frame in range(now, place[0], -direction):
+                self._put(self.findings[frame].with_identity(0.5))
 
     def _outwards(self, frame: int, direction: int) -> Iterator[Finding]:
         while frame in self.findings:
@@ -166,7 +184,7 @@ class Hypotheses:
             ]
         for (origin, standing, _), pose, (row, visible) in zip(followers, poses, measured, strict=True):
             packed = visible.pack() if visible else None
-            candidate = Candidate(origin.hypothesis, origin.source, pose, row, packed, standing, origin.is_copy)
+            candidate = Candidate(origin.hypothesis, origin.source, pose, row, packed, standing, origin.identity)
             self._put(self.findings[frame].with_candidate(self._target, candidate))
 
     def _put(self, finding: Finding) -> None:
@@ -202,15 +220,12 @@ class Hypotheses:
     def _best_odds(self, frame: int) -> float:
         return float(self._verifier.log_odds(self.findings[frame].inputs).max(initial=-math.inf))
 
-    def _last_believed(self, frame: int | None, direction: int) -> Candidate | None:
-        """The leader of the latest key frame on which one was likely, or else the anchor's."""
-        while frame is not None:
-            finding = self.findings[frame]
-            seen = finding.sighting.packed_mask and finding.candidates
-            if seen and (finding.sighting.direction == 0 or self._standings(frame).max() > 0):
-                return self._leader(frame)
-            frame = self._next_key(frame, -direction)
-        return None
+    def _believed(self, frame: int, direction: int) -> Iterator[tuple[int, Candidate]]:
+        """Back from a frame, the leaders of the anchors and of the key frames on which one was likely."""
+        for finding in self._outwards(frame, -direction):
+            index, seen = finding.sighting.frame, finding.sighting.packed_mask and finding.candidates
+            if seen and (finding.sighting.direction == 0 or self._standings(index).max() > 0):
+                yield index, self._leader(index)
 
     def _is_followed(self, candidate: Candidate, frame: int) -> bool:
         return frame in self._on_keys[candidate.hypothesis]

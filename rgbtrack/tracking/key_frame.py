@@ -8,7 +8,7 @@ from rgbtrack.appearance.evidence import Evidence, gather_evidence
 from rgbtrack.appearance.key_view import KeyView
 from rgbtrack.arrays import Floats, Pose
 from rgbtrack.engine.seam import Effort
-from rgbtrack.engine.target import Target
+from rgbtrack.engine.target import RIGHT, Target
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
 from rgbtrack.propose.keypoints import match_keypoints
@@ -17,7 +17,7 @@ from rgbtrack.propose.search import is_new, narrow, onto_mask, poses_around, ran
 from rgbtrack.propose.turns import half_turns, loose_turns, mirror_tilt
 from rgbtrack.tracking.findings import Candidate, Finding
 from rgbtrack.tracking.neighbours import Neighbour, behind, is_taken
-from rgbtrack.verify.measurements import WitnessedView, against_picture, as_row
+from rgbtrack.verify.measurements import SEED_RELATIVE, Values, WitnessedView, against_picture, as_row
 
 Proposals = list[tuple[str, Pose]]
 """Each with the name of its source."""
@@ -45,12 +45,19 @@ class KeyFrame:
         self._view = WitnessedView(observe_mask(target, frame, mask), mask, network)
         self._seeds = [seed._view for seed in seeds] or [self._view]
         self.target = target.knowing(ColourModel([self.colours], [seed.colours for seed in self._seeds]))
+        self._references = [seed._reference for seed in seeds]
+        self._reference: Values = {}
         self._by_seeds = target.knowing(ColourModel([seed.colours for seed in self._seeds]))
 
     @property
     def colours(self) -> ColourSample:
         """Inside the mask and around it."""
         return self._view.colours
+
+    def set_reference(self, pose: Pose) -> None:
+        """On a seed: note how well its pose agrees with the mesh file, which tells what to expect of this object."""
+        self._reference = against_picture(self.target, self.evidence(pose))
+        self._reference |= self._view.measure(self.target, [pose], self._seeds)[0]
 
     def evidence(self, pose: Pose) -> Evidence:
         """With what the mask lacks taken to be hidden, unless the mask is mostly of something else."""
@@ -69,7 +76,11 @@ class KeyFrame:
             evidence = self.evidence(pose)
             own = against_picture(self.target if evidence.observation.masks else self._by_seeds, evidence)
             values |= {} if evidence.observation.masks else {"shading": own["shading"]}
-            measured.append((as_row(own | values), evidence.visible_region))
+            values = own | values
+            for name in SEED_RELATIVE:
+                if known := [seed[name] for seed in self._references if name in seed and name in values]:
+                    values[f"{name} short of the seeds'"] = max(min(known) - values[name], 0)
+            measured.append((as_row(values), evidence.visible_region))
         return measured
 
     def turned(self, pose: Pose) -> Proposals:
@@ -97,6 +108,11 @@ class KeyFrame:
             *(("around the last pose", entry.pose) for entry in narrow(target, observation, around, 3)[:2]),
             *(("keypoints", pose) for pose in target.engine.refine(observation, matched, Effort.FINE)),
         ]
+
+    def stayed(self, pose: Pose) -> Proposals:
+        """An earlier pose, fitted to the picture and not to the mask."""
+        refined = self._by_seeds.engine.refine(self.target.observe(self.frame, pose), [pose], Effort.FINE)[0]
+        return [("where it was", refined if self.target.distance(refined, pose) < RIGHT else pose)]
 
     def best_new(self, proposals: Proposals, known: Sequence[Pose]) -> Proposals:
         """The few that are worth measuring, moved onto the picture's edges."""

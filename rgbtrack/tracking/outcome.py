@@ -15,7 +15,7 @@ from rgbtrack.verify.measurements import MEASUREMENTS
 from rgbtrack.verify.verifier import Verifier
 
 _VISIBLE = MEASUREMENTS.index("visible share")
-_PLOTTED = ("overlap", "features", "outline on edges", "pattern")
+_PLOTTED = ("overlap", "shading", "outline on edges", "pattern")
 _WITNESS_REACH = 30
 """Frames from an event within which a key frame's mask is shown with it."""
 
@@ -43,8 +43,12 @@ def decisive_check(target: Target, verifier: Verifier, finding: Finding, choice:
     """What stands most against a frame's pose."""
     if choice is None:
         return Check("candidates" if np.isfinite(finding.sighting.time) else "frame decoded or present", 0, 1)
-    if finding.candidates[choice.index].is_copy:
-        return Check("not in sight while the object was elsewhere", 0, 1)
+    if finding.candidates[choice.index].identity < 1:
+        return Check(
+            "the object and not its look-alike",
+            finding.candidates[choice.index].identity,
+            target.settings.keep_confidence,
+        )
     if (visible := float(finding.candidates[choice.index].row[_VISIBLE])) <= target.settings.min_visible_share:
         return Check("visible share", visible, target.settings.min_visible_share)
     own, keep = float(choice.support[choice.index]), target.settings.keep_confidence

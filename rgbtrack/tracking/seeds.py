@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from rgbtrack.appearance.evidence import Evidence, gather_evidence
 from rgbtrack.arrays import Pose
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.frame import Frame
+from rgbtrack.geometry.region import Region
 from rgbtrack.tracking.findings import Candidate, Finding, Sighting
 from rgbtrack.tracking.key_frame import KeyFrame
 from rgbtrack.verify.measurements import against_picture, as_row
@@ -17,6 +19,8 @@ from rgbtrack.verify.verifier import Verifier
 
 PLAUSIBLE = 0.3
 """The probability, from its frame alone, below which a pose that a person placed is in doubt."""
+_MIRROR_LEAD = 0.15
+"""In the share of patches that agree."""
 
 
 def examine_mask(key: KeyFrame, given: Pose, registered: Sequence[Pose], verifier: Verifier) -> Finding:
@@ -41,6 +45,25 @@ def examine_pose(target: Target, frame: Frame, pose: Pose, seeds: Sequence[Colou
     row = as_row(against_picture(taught, evidence))
     candidate = Candidate((frame.index, 0), "seed", pose, row, visible.pack() if visible else None)
     return Finding(Sighting(frame.index, frame.time, 0, True)).with_candidate(target, candidate), evidence
+
+
+def fits_better_mirrored(key: KeyFrame, pose: Pose) -> bool:
+    """Whether the file's pattern is found more surely in a seed's mirror image, as a front camera records it.
+
+    Most shapes are their own mirror image, so no rival pose would tell.
+    """
+    target, frame, camera = key.target, key.frame, key.target.camera
+    if not target.model.is_patterned or (own := key.evidence(pose).file.share) > 1 - _MIRROR_LEAD:
+        return False
+    distortion = tuple(-k if n == 3 else k for n, k in enumerate(camera.distortion))
+    target = replace(target, camera=replace(camera, cx=camera.width - 1 - camera.cx, distortion=distortion))
+    mask = Region.from_mask(key.mask.to_mask(camera.width, camera.height)[:, ::-1])
+    if mask is None:
+        return False
+    mirrored = KeyFrame(target, Frame(frame.index, frame.time, frame.image[:, ::-1].copy()), mask, None)
+    proposals = mirrored.registered()[:2]
+    proposals += mirrored.turned(proposals[0][1]) if proposals else []
+    return any(mirrored.evidence(found).file.share > own + _MIRROR_LEAD for _, found in proposals)
 
 
 def plausibility(finding: Finding, verifier: Verifier) -> float:

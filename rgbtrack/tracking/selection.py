@@ -36,12 +36,15 @@ CONTEXT = (
     "firmness",
     "smallness",
     "turn",
+    "log-odds from the picture alone",
 )
 """What `Verifier.chosen` is told of a frame."""
 
 _KEY_WEIGHT, _SEED_WEIGHT, _BETWEEN_WEIGHT, _SEGMENT_WEIGHT = 0.7, 1.4, 0.25, 1.0
 """Neighbouring frames err together, so each counts for less than an independent one would. The frames between two key
 frames show much the same, so together they count for no more than the last of these."""
+_LEVEL_WEIGHT = 0.25
+"""Whether the object shows at all can change from one frame to the next, so there every frame has its say."""
 _STRAYED = -1.0
 """The least that a mask can say against a pose that was followed to it, since the witness may be the one that erred."""
 _LARGEST_LEAD = 2.0
@@ -79,13 +82,14 @@ class Choice:
 
 
 def weights_of(findings: Sequence[Finding]) -> Floats:
-    """How much each frame's log-odds count."""
+    """(N, 2): how much each frame's log-odds count among its candidates, and for the best of them against none."""
     on_key = np.array([has_mask(finding.inputs) for finding in findings])
     segments = np.cumsum([finding.sighting.is_key for finding in findings])
     weights = np.where(
         on_key, _KEY_WEIGHT, np.minimum(_BETWEEN_WEIGHT, _SEGMENT_WEIGHT / np.bincount(segments)[segments])
     )
-    return np.where(on_key & [finding.sighting.direction == 0 for finding in findings], _SEED_WEIGHT, weights)
+    weights = np.where(on_key & [finding.sighting.direction == 0 for finding in findings], _SEED_WEIGHT, weights)
+    return np.column_stack([weights, np.maximum(weights, _LEVEL_WEIGHT)])
 
 
 def floors_of(finding: Finding) -> Floats:
@@ -105,18 +109,19 @@ class Selector:
     def select(self, findings: Sequence[Finding], verifier: Verifier) -> list[Choice | None]:
         """For the findings of consecutive frames. None where there is no candidate."""
         choices = self.paths(findings, verifier)
-        trust = 1 / (1 + np.exp(-verifier.chosen(self.context(findings, choices))))
+        trust = 1 / (1 + np.exp(-verifier.chosen(self.context(findings, choices, verifier))))
         return [
-            choice and Choice(choice.index, self._vouched(f, choice.confidence, share), choice.log_odds, choice.support)
+            choice and Choice(choice.index, self._vouched(f, choice, share), choice.log_odds, choice.support)
             for f, choice, share in zip(findings, choices, trust.tolist(), strict=True)
         ]
 
     def paths(self, findings: Sequence[Finding], verifier: Verifier) -> list[Choice | None]:
         """The same by forward-backward alone, which is too sure: the best of many paths flatters its scores."""
         odds = [verifier.log_odds(finding.inputs) for finding in findings]
+        floored = [np.logaddexp(own, floors_of(finding)) for finding, own in zip(findings, odds, strict=True)]
         emissions = [
-            self.emission(f, np.logaddexp(own, floors_of(f)) * weight)
-            for f, own, weight in zip(findings, odds, weights_of(findings), strict=True)
+            self.emission(finding, ranking * own + (level - ranking) * own.max(initial=_NEVER))
+            for finding, own, (ranking, level) in zip(findings, floored, weights_of(findings), strict=True)
         ]
         transitions = [self.transition(*pair) for pair in pairwise(findings)]
         forward, backward = [emissions[0] / emissions[0].sum()], np.ones(len(emissions[-1]))
@@ -130,10 +135,10 @@ class Selector:
                 backward = (message := transitions[n - 1] @ (emissions[n] * backward)) / message.sum()
         return choices[::-1]
 
-    def context(self, findings: Sequence[Finding], choices: Sequence[Choice | None]) -> Floats:
+    def context(self, findings: Sequence[Finding], choices: Sequence[Choice | None], verifier: Verifier) -> Floats:
         """(N, CONTEXT)."""
         count, frames = len(findings), np.arange(len(findings))
-        own = np.full((count, 5 + len(_OWN)), np.nan)
+        own = np.full((count, 6 + len(_OWN)), np.nan)
         poses = [f.candidates[c.index].pose if c else None for f, c in zip(findings, choices, strict=True)]
         for n, (finding, choice) in enumerate(zip(findings, choices, strict=True)):
             if choice:
@@ -144,9 +149,10 @@ class Selector:
                     for reach in (np.inf, _NEAR)
                 )
                 turn = min(max(self._target.like_poses.angle(near[0], near[-1]), 0.02), 1)
+                alone = verifier.alone(finding.inputs)[choice.index]
                 sure = min(max(choice.confidence, 1e-3), 1 - 1e-4)
                 own[n, :4] = math.log(sure / (1 - sure)), odds[choice.index], *leads
-                own[n, 4:] = *finding.candidates[choice.index].row[_OWN], math.log(turn)
+                own[n, 4:] = *finding.candidates[choice.index].row[_OWN], math.log(turn), min(alone, 2)
         odds, *leads = np.nan_to_num(own[:, 1:4], nan=-2).clip(-2, (8, _LARGEST_LEAD, _LARGEST_LEAD)).T
         nearby = odds[(frames[:, None] + np.arange(-2, 3)).clip(0, count - 1)].mean(axis=1)
         keys = np.flatnonzero([finding.sighting.is_key for finding in findings])
@@ -162,19 +168,17 @@ class Selector:
             columns += [values[:2].max(axis=0), values[:2].min(axis=0), values.mean(axis=0)]
         return np.column_stack([*columns, np.log1p(abs(keys[places[:2]] - frames).min(axis=0)), own[:, 4:]])
 
-    def _vouched(self, finding: Finding, support: float, trust: float) -> float:
-        return (
-            support
-            if self._kinds.get(finding.sighting.frame) is SeedKind.CONFIRMED
-            else min(support**_MOST_FOR_HALF, trust)
-        )
+    def _vouched(self, finding: Finding, choice: Choice, trust: float) -> float:
+        if self._kinds.get(finding.sighting.frame) is SeedKind.CONFIRMED:
+            return 1.0
+        return min(choice.confidence**_MOST_FOR_HALF, trust) * finding.candidates[choice.index].identity
 
     def emission(self, finding: Finding, odds: Floats) -> Floats:
         """How likely a frame's measurements are in each of its states, up to a factor."""
         kind = self._kinds.get(finding.sighting.frame)
         logs = np.append(odds.clip(-25, 25), 0.0)
         logs[:-1][finding.inputs[:, _VISIBLE] <= self._target.settings.min_visible_share] = _NEVER
-        logs[:-1][[candidate.is_copy for candidate in finding.candidates]] = _NEVER
+        logs[:-1][[candidate.identity == 0 for candidate in finding.candidates]] = _NEVER
         if kind is SeedKind.CONFIRMED:
             logs[0], logs[1:] = 0, -np.inf
         elif kind is SeedKind.PLACED:

@@ -22,7 +22,7 @@ from rgbtrack.tracking.neighbours import Neighbour
 from rgbtrack.tracking.outcome import results_of
 from rgbtrack.tracking.published import PublishedMethod
 from rgbtrack.tracking.results import Result, provisional
-from rgbtrack.tracking.seeds import PLAUSIBLE, examine_mask, examine_pose, plausibility
+from rgbtrack.tracking.seeds import PLAUSIBLE, examine_mask, examine_pose, fits_better_mirrored, plausibility
 from rgbtrack.tracking.selection import Selector
 from rgbtrack.tracking.witness import LEG, Witness
 from rgbtrack.verify.verifier import load_verifier
@@ -65,10 +65,10 @@ class Solution:
         self._verifier, self._frames = load_verifier(checkers.grade), RecentFrames(clip)
         self._selector = Selector(target, {anchor.frame: anchor.kind for anchor in stretch.anchors})
         self._seeds: dict[int, KeyFrame] = {}
-        self._ceiling = 1.0
-        """The most confidence that any frame can have."""
+        self._doubt: tuple[float, str | None] = 1.0, None
+        """The most confidence that any frame can have, and why."""
         for anchor in (*stretch.anchors, *stretch.other_seeds):
-            self._trust(anchor.frame, anchor.mask)
+            self._trust(anchor.frame, anchor.mask, anchor.pose @ to_model)
         confirmed = {anchor.frame for anchor in stretch.anchors if anchor.kind is SeedKind.CONFIRMED}
         self._method: Hypotheses | PublishedMethod = (
             PublishedMethod(target, self._frames, findings)
@@ -85,6 +85,8 @@ class Solution:
         borders = [frames.start, *((a.frame + b.frame) // 2 + 1 for a, b in pairwise(anchors)), frames.stop]
         with closing(self._frames):
             masks = {anchor.frame: anchor.mask or self._mask_for(anchor) for anchor in anchors}
+            if self._is_mirrored(anchors[0]):
+                self._doubt = 0.5, "The mesh's pattern fits the footage's mirror image better. Is the video flipped?"
             for anchor, (first, stop) in zip(anchors, pairwise(borders), strict=True):
                 if anchor.frame not in self.findings:
                     self._plant(anchor, masks[anchor.frame])
@@ -92,21 +94,28 @@ class Solution:
                 yield from self._walk(anchor.frame, range(anchor.frame + 1, stop))
                 yield from self._walk(anchor.frame, range(anchor.frame - 1, first - 1, -1))
 
+    @property
+    def note(self) -> str | None:
+        """Why the whole stretch is in doubt, if it is."""
+        return self._doubt[1]
+
     def results(self, frames: range) -> list[Result]:
         """What the findings so far say of consecutive frames."""
         if isinstance(self._method, PublishedMethod):
             return self._method.results(frames)
         findings = [self.findings[frame] for frame in frames]
         choices = self._selector.select(findings, self._verifier)
-        choices = [choice and replace(choice, confidence=min(choice.confidence, self._ceiling)) for choice in choices]
+        choices = [choice and replace(choice, confidence=min(choice.confidence, self._doubt[0])) for choice in choices]
         fixed = [frames.index(anchor.frame) for anchor in self._stretch.anchors if anchor.frame in frames]
         return results_of(self._target, self._verifier, findings, choices, fixed)
 
-    def _trust(self, index: int, mask: Region | None) -> None:
+    def _trust(self, index: int, mask: Region | None, pose: Pose) -> None:
         """Take a mask as the person's word on what the object looks like."""
         if mask:
             frame, network = read_frame(self._clip, index), self._checkers.network
             self._seeds[index] = KeyFrame(self._target, frame, mask, network, (), self._neighbours(index))
+            if self._target.can_see(pose):
+                self._seeds[index].set_reference(pose)
 
     def _mask_for(self, anchor: Anchor) -> Region | None:
         """For a bare pose: the witness's mask, or what shows of the pose if that is plausible and the two disagree."""
@@ -118,11 +127,17 @@ class Solution:
         seen = self._tracker(anchor.frame).find(frame, shown) if shown and asked else None
         if shown and not (seen and seen.overlap(shown) > 0.3) and (belief >= PLAUSIBLE or not self._seeds):
             # A witness that starts from a wrong pose would bear it out for ever.
-            seen, self._ceiling = shown, 1.0 if belief >= PLAUSIBLE else belief
-            self._trust(anchor.frame, seen)
+            seen = shown
+            if belief < PLAUSIBLE:
+                self._doubt = belief, "The picture does not bear out the only seed, so nothing was checked."
+            self._trust(anchor.frame, seen, anchor.pose)
         elif not self._seeds:
-            self._trust(anchor.frame, seen)
+            self._trust(anchor.frame, seen, anchor.pose)
         return seen
+
+    def _is_mirrored(self, anchor: Anchor) -> bool:
+        key = self._seeds.get(anchor.frame)
+        return bool(key and anchor.kind is not SeedKind.CONFIRMED and fits_better_mirrored(key, anchor.pose))
 
     def _plant(self, anchor: Anchor, mask: Region | None) -> None:
         target, frame = self._target, read_frame(self._clip, anchor.frame)

@@ -59,7 +59,7 @@ class Witness:
             cut, before = _unlikeness(before, overview), overview
             mask = self._tracker.find(frame, template.expected) if self._tracker.every_frame else None
             wait = _LONGEST if present else max(min(_PATIENCE * abs(key.time - lost_at), self._interval), _FIRST_WAIT)
-            is_key = (
+            is_key = bool(
                 following is None
                 or self._all_keys
                 or abs(frame.time - key.time) > wait - 1e-6

@@ -48,7 +48,11 @@ MEASUREMENTS = (
     # The same, with DINOv2.
     "features",
     "mask's features like the seeds'",
+    # On a key frame that is no seed.
+    "features short of the seeds'",
+    "pattern short of the seeds'",
 )
+SEED_RELATIVE = ("features", "pattern")
 Values = dict[str, float]
 _ENOUGH_PATCHES = 10.0
 _FIRM = 6.0

@@ -35,10 +35,11 @@ def test_a_copy_that_passes_in_front_does_not_take_the_track_along(tmp_path):
 
 
 def test_given_masks_say_which_object_is_meant(tmp_path):
-    footage = one_of_two(tmp_path, [pose(0.1)] * 5 + [pose(5)] * 5, [pose(5)] * 5 + [pose(0.1)] * 5)
+    footage = Footage(tmp_path, [pose(0.1)] * 5 + [pose(5)] * 5, [pose(5)] * 5 + [pose(0.1)] * 5)
     (masks := tmp_path / "given").mkdir()
     for frame in range(10):
         PIL.Image.fromarray(np.uint8(footage.mask(frame) + 2 * footage.mask(frame, 1))).save(masks / f"{frame}.png")
+    footage.tracks = footage.tracks[:1]
     (project := footage.project()).edit(edits.set_masks, 1, masks, 1)
     project.track()
     assert [project.tracks[1].state(frame) for frame in range(10)] == [State.TRACKING] * 5 + [State.LOST] * 5

@@ -70,9 +70,9 @@ def test_a_confirmed_frame_never_yields():
 
 def test_a_finding_is_stored_to_the_bit():
     [finding] = clip([(0.1, 1 / 3)])
-    again = finding_from_text(finding_to_text(finding := finding.with_copies({(0, 1)})))
+    again = finding_from_text(finding_to_text(finding := finding.with_identity(0, {(0, 1)})))
     assert again.sighting == finding.sighting
-    assert [candidate.is_copy for candidate in again.candidates] == [False, True]
+    assert [candidate.identity for candidate in again.candidates] == [1, 0]
     for part in ("inputs", "poses", "distances"):
         assert np.array_equal(getattr(again, part), getattr(finding, part), equal_nan=True)
 
@@ -82,4 +82,4 @@ def test_the_shipped_weights_are_for_the_measurements_that_are_made(grade):
     verifier = load_verifier(grade)
     assert {*verifier.key.names, *verifier.between.names} <= {*INPUTS}
     assert verifier.chosen.names == CONTEXT
-    assert ("features" in verifier.key.names) == (grade == "networks")
+    assert ("features, against the best" in verifier.key.names) == (grade == "networks")
