@@ -25,7 +25,7 @@ from benchmarks.training import fit_paths, fit_scorers, frame_weights, logistic
 from rgbtrack.arrays import Floats
 from rgbtrack.cli.main import tune_process
 from rgbtrack.settings import Settings
-from rgbtrack.tracking.selection import CONTEXT, Choice
+from rgbtrack.tracking.context import CONTEXT, Choice, context_of
 from rgbtrack.verify import verifier
 from rgbtrack.verify.measurements import MEASUREMENTS
 from rgbtrack.verify.verifier import INPUTS, Scorer, Verifier
@@ -79,7 +79,7 @@ def fit_grade(recordings: Sequence[Recording], grade: str) -> tuple[Verifier, li
     examples = []
     for recording, fold in zip(recordings, folds, strict=True):
         choices = recording.selector.paths(recording.findings, blind[fold])
-        context = recording.selector.context(recording.findings, choices, blind[fold])
+        context = context_of(recording.target, blind[fold], recording.findings, choices)
         examples.append((context, chosen_errors(recording, choices), frame_weights(recording)))
     for n in range(FOLDS):
         others = [example for example, fold in zip(examples, folds, strict=True) if fold != n]

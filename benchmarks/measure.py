@@ -22,9 +22,9 @@ Figures = dict[str, float]
 _STAGES = {
     "register": ("rgbtrack.cli.new_project", "_seed"),
     "run": ("rgbtrack.project.project", "Project.track"),
-    "step": ("rgbtrack.tracking.following", "Follower.step"),
+    "step": ("rgbtrack.hypotheses.following", "Follower.step"),
     "witness": ("rgbtrack.segment.sam2_memory", "Sam2MaskTracker.find"),
-    "rivals": ("rgbtrack.tracking.hypotheses", "Hypotheses._find_rivals"),
+    "rivals": ("rgbtrack.hypotheses.growth", "Hypotheses._find_rivals"),
 }
 
 

@@ -20,6 +20,7 @@ from benchmarks.sequence import Sequence
 from rgbtrack.arrays import Floats, Pose
 from rgbtrack.engine.target import Target
 from rgbtrack.errors import RegistrationError
+from rgbtrack.hypotheses.findings import Finding, SeedKind, Sighting
 from rgbtrack.inputs.camera import read_camera
 from rgbtrack.inputs.clip import read_frame
 from rgbtrack.inputs.mask import read_mask
@@ -31,7 +32,6 @@ from rgbtrack.project.rows import finding_from_text
 from rgbtrack.project.seeding import seed_from_masks
 from rgbtrack.segment.sam2 import Prompt, Segmenter
 from rgbtrack.settings import Settings
-from rgbtrack.tracking.findings import Finding, SeedKind, Sighting
 from rgbtrack.tracking.selection import Selector
 from rgbtrack.tracking.solution import Solution
 
@@ -177,7 +177,7 @@ def _truth(
     truths = reference.poses[frames]
     scored = np.isfinite(truths).all(axis=(1, 2)) & ~hidden
     if (folder / "truth.txt").exists():
-        truths = np.loadtxt(folder / "truth.txt")[:, :16].reshape(-1, 4, 4)
+        truths = np.loadtxt(folder / "truth.txt")[frames, :16].reshape(-1, 4, 4)
     points = np.column_stack([model.shape.extreme_points, np.ones(len(model.shape.extreme_points))]).T
     like = np.array(reference.symmetries) @ model.object_from_model @ points
 

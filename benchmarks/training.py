@@ -26,7 +26,6 @@ _AGAINST = {
     "mask outside",
     "share not in the mask",
     "own colours not in the mask",
-    "frames to a key frame",
     "turn",
     "features short of the seeds'",
     "pattern short of the seeds'",

@@ -23,6 +23,7 @@ _SEED_SHARE = 0.3
 _FAMILIAR = 4
 """Times as common as on the object that a colour may be, since only a part of it may show."""
 _FOREIGN, _RARE = 100.0, 2e-4
+"""Times as common elsewhere as on the object that a colour may be, and a share too small to count."""
 _LIGHT = 2
 """Bins by which brightness may have changed."""
 

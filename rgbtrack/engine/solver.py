@@ -24,8 +24,16 @@ def solve(pose: Pose, matches: Sequence[Matches], focal: float, size: int, diame
 
 
 def information(pose: Pose, matches: Matches, focal: float, size: int, diameter: float) -> Floats:
-    """(6, 6): how firmly the matches hold a turn and a shift, as `_normal_equations` defines them."""
-    return _normal_equations(pose, matches, focal, (size - 1) / 2, diameter, _OUTLIER_SCALES[-1])[1]
+    """(N, 6, 6): how firmly each match holds a turn and a shift, as `_normal_equations` defines them."""
+    return _each(pose, matches, focal, (size - 1) / 2, diameter)
+
+
+@kernel
+def _each(pose: Pose, matches: Matches, focal: float, centre: float, diameter: float) -> Floats:
+    each = np.empty((len(matches), 6, 6))
+    for n in range(len(matches)):
+        each[n] = _normal_equations(pose, matches[n : n + 1], focal, centre, diameter, _OUTLIER_SCALES[-1])[1]
+    return each
 
 
 @kernel

@@ -30,6 +30,8 @@ _ALONG_THE_RAY = 0.6
 """The weight of a shift along the line of sight, which one camera tells far worse."""
 _STEPS = RIGHT * np.array([2, 2, 2, 1, 1, 1 / _ALONG_THE_RAY])
 """The radians and diameters that each make that distance."""
+_TRIMS, _TRIMMED = 3, 4
+"""Rounds in which the matches that weigh most are left out. A hidden feature that grazes the outline gives a few."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,11 +86,15 @@ class Target:
         diameters along the crop's axes. With it, the sum of squared pixels by which it would move the matches."""
         crop = evidence.observation.crop
         pose = crop.into(evidence.camera_from_model)
-        held = information(pose, evidence.matches, crop.focal, crop.size, self.model.diameter)
+        each = np.nan_to_num(information(pose, evidence.matches, crop.focal, crop.size, self.model.diameter))
+        each, free = each * np.outer(_STEPS, _STEPS), np.eye(6) * 1e-3
         if self.like_poses.axis is not None:
             spins = np.eye(3) if self.like_poses.spherical else (pose[:3, :3] @ self.like_poses.axis)[None]
-            held[:3, :3] += 1e9 * spins.T @ spins
-        values, vectors = np.linalg.eigh(np.nan_to_num(held) * np.outer(_STEPS, _STEPS))
+            free[:3, :3] += 1e8 * spins.T @ spins
+        for _ in range(_TRIMS):
+            leverage = (each * np.linalg.inv(each.sum(axis=0) + free)).sum(axis=(1, 2))
+            each = each[np.argsort(leverage, kind="stable")[:-_TRIMMED]]
+        values, vectors = np.linalg.eigh(each.sum(axis=0) + free)
         return max(float(values[0]), 0), vectors[:, 0] * _STEPS
 
     def can_see(self, pose: Pose) -> bool:

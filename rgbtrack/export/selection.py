@@ -10,13 +10,13 @@ import numpy as np
 
 from rgbtrack.arrays import Floats, Mask
 from rgbtrack.errors import InputError
+from rgbtrack.export.smoothing import smooth_poses
 from rgbtrack.project.assets import mesh_of
 from rgbtrack.project.document import TrackedObject
 from rgbtrack.project.edits import fixed_frames
 from rgbtrack.project.project import Project
 from rgbtrack.project.track import STATES
 from rgbtrack.tracking.results import State
-from rgbtrack.tracking.smoothing import smooth_poses
 
 CAMERA, FIRST_FRAME = "camera", "first-frame"
 

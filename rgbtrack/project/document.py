@@ -12,10 +12,10 @@ from rgbtrack.errors import InputError
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.units import Units
+from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.project.media import Media, ProjectPath
 from rgbtrack.project.spans import FrameIndex, Spans
 from rgbtrack.settings import DEFAULT_Z_RANGE, Positive, Settings, Share, Strict, SymmetryChoice
-from rgbtrack.tracking.findings import SeedKind
 from rgbtrack.tracking.results import Check
 
 

@@ -11,12 +11,12 @@ from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.pins import pose_for_camera
 from rgbtrack.geometry.transforms import make_pose
 from rgbtrack.geometry.units import Units
+from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.project.assets import mesh_file, mesh_of
 from rgbtrack.project.document import CameraSource, Coverage, Document, Seed, TrackedObject
 from rgbtrack.project.media import Media
 from rgbtrack.project.spans import Spans
 from rgbtrack.settings import NOT_FOR_POSES, Settings, SymmetryChoice
-from rgbtrack.tracking.findings import SeedKind
 from rgbtrack.tracking.results import Check
 
 _COLOURS = ("#00d0ff", "#ff5fd2", "#7dff5a", "#ffe14d", "#b48cff", "#ff8a3d")

@@ -10,15 +10,15 @@ from rgbtrack.errors import RegistrationError
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
+from rgbtrack.hypotheses.checkers import Checkers
+from rgbtrack.hypotheses.findings import Anchor, SeedKind, Stretch
+from rgbtrack.hypotheses.key_frame import KeyFrame
 from rgbtrack.inputs.camera import camera_from_fov
 from rgbtrack.inputs.clip import read_frame
 from rgbtrack.project.assets import clip_of, target_of
 from rgbtrack.project.document import Document
 from rgbtrack.propose.registration import register
-from rgbtrack.tracking.checkers import Checkers
-from rgbtrack.tracking.findings import Anchor, SeedKind, Stretch
 from rgbtrack.tracking.focal import focal_factor, with_focal
-from rgbtrack.tracking.key_frame import KeyFrame
 from rgbtrack.tracking.results import State
 from rgbtrack.tracking.solution import Solution
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from rgbtrack.geometry.region import Region
+from rgbtrack.hypotheses.findings import Anchor, SeedKind, Stretch
 from rgbtrack.project.document import Document
 from rgbtrack.project.edits import fixed_frames
 from rgbtrack.project.spans import Spans
 from rgbtrack.project.track import Track
 from rgbtrack.settings import NOT_FOR_HYPOTHESES
-from rgbtrack.tracking.findings import Anchor, SeedKind, Stretch
 from rgbtrack.tracking.results import State
 from rgbtrack.verify.verifier import weights_text
 

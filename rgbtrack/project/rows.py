@@ -9,7 +9,7 @@ import numpy as np
 
 from rgbtrack.arrays import Floats
 from rgbtrack.errors import ProjectError
-from rgbtrack.tracking.findings import Candidate, Finding, Sighting
+from rgbtrack.hypotheses.findings import Candidate, Finding, Sighting
 from rgbtrack.tracking.results import Attempt, Check, Event, Result, State
 
 

@@ -8,12 +8,12 @@ from functools import partial
 
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.frame import Frame
+from rgbtrack.hypotheses.checkers import Checkers
+from rgbtrack.hypotheses.findings import SeedKind
+from rgbtrack.hypotheses.neighbours import Neighbour
 from rgbtrack.project.assets import clip_of, model_of, target_of
 from rgbtrack.project.plan import Plan, Task
 from rgbtrack.project.rows import finding_from_text, finding_to_text
-from rgbtrack.tracking.checkers import Checkers
-from rgbtrack.tracking.findings import SeedKind
-from rgbtrack.tracking.neighbours import Neighbour
 from rgbtrack.tracking.preview import preview
 from rgbtrack.tracking.results import Result, State
 from rgbtrack.tracking.solution import Solution

@@ -13,17 +13,17 @@ from rgbtrack.engine.target import Target
 from rgbtrack.errors import InputError, RegistrationError
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
+from rgbtrack.hypotheses.checkers import feature_network
+from rgbtrack.hypotheses.findings import Finding, SeedKind
+from rgbtrack.hypotheses.key_frame import KeyFrame
+from rgbtrack.hypotheses.seeds import PLAUSIBLE, examine_mask, examine_pose, plausibility
 from rgbtrack.inputs.clip import read_frame
 from rgbtrack.project.assets import clip_of, target_of
 from rgbtrack.project.document import Document, Seed
 from rgbtrack.propose.depth_search import SearchStep
 from rgbtrack.propose.registration import MissedIntervalError, Registration, register
-from rgbtrack.tracking.checkers import feature_network
-from rgbtrack.tracking.findings import Finding, SeedKind
-from rgbtrack.tracking.key_frame import KeyFrame
 from rgbtrack.tracking.outcome import decisive_check
 from rgbtrack.tracking.results import Attempt, Check
-from rgbtrack.tracking.seeds import PLAUSIBLE, examine_mask, examine_pose, plausibility
 from rgbtrack.tracking.selection import Selector
 from rgbtrack.verify.verifier import Verifier, load_verifier
 

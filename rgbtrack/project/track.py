@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from rgbtrack.arrays import Floats, Integers, Mask, Pose
+from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.project.document import Coverage, TrackedObject
 from rgbtrack.project.spans import Spans
-from rgbtrack.tracking.findings import SeedKind
 from rgbtrack.tracking.results import Result, State
 
 STATES = tuple(State)

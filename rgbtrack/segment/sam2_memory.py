@@ -19,8 +19,11 @@ from rgbtrack.segment.sam2 import load_sam2, region_from_logits
 from rgbtrack.settings import Settings
 
 _MEMORY = 2
-"""Sightings, beside the seeds. Attending to the six that the model allows takes a third longer."""
-_MOST_FOREIGN, _VETO, _PICK = 4.0, 2.0, 2.0
+"""Sightings, beside the seeds. The six that the model allows take a third longer, and hold on to a mistake."""
+_MOST_FOREIGN, _VETO = 4.0, 2.0
+"""Log-odds against a pixel for its colour, and their weight beside SAM2's own."""
+_PICK = 2.0
+"""What being wholly foreign costs a mask, in the overlap that SAM2 predicts for it."""
 _CLOSE_UP = 16.0
 """A window's side, in object sizes, which for most objects is the whole frame. On a tighter one SAM2 lacks context:
 it takes whatever is in the middle for the object."""

@@ -1,1 +1,1 @@
-"""Key frames, following, and the choice of one path through a clip; also the published method."""
+"""What decides: one path through the hypotheses, how sure it is, and the results. Also the published method."""

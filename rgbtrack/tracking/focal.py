@@ -15,7 +15,7 @@ from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.pins import pose_for_camera
 from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.transforms import transform
-from rgbtrack.tracking.key_frame import KeyFrame
+from rgbtrack.hypotheses.key_frame import KeyFrame
 
 FACTORS = np.geomspace(0.4, 2.5, 41)
 _OUTLIER = 1.5

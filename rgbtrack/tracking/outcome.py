@@ -8,9 +8,9 @@ import numpy as np
 from rgbtrack.arrays import Pose
 from rgbtrack.engine.target import RIGHT, Target
 from rgbtrack.geometry.transforms import invert
-from rgbtrack.tracking.findings import Finding
+from rgbtrack.hypotheses.findings import Finding
+from rgbtrack.tracking.context import Choice
 from rgbtrack.tracking.results import Attempt, Check, Event, Result, State
-from rgbtrack.tracking.selection import Choice
 from rgbtrack.verify.measurements import MEASUREMENTS
 from rgbtrack.verify.verifier import Verifier
 

@@ -5,10 +5,10 @@ from contextlib import closing
 
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.frame import Frame
+from rgbtrack.hypotheses.findings import Stretch
+from rgbtrack.hypotheses.following import Follower
+from rgbtrack.hypotheses.key_frame import KeyFrame
 from rgbtrack.inputs.clip import Clip, read_frame, walk
-from rgbtrack.tracking.findings import Stretch
-from rgbtrack.tracking.following import Follower
-from rgbtrack.tracking.key_frame import KeyFrame
 from rgbtrack.tracking.results import Result, provisional
 
 _LONGEST = 300

@@ -16,10 +16,10 @@ from rgbtrack.engine.target import Target
 from rgbtrack.geometry.crop import OBJECT_SIZE
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
+from rgbtrack.hypotheses.findings import Candidate, Finding, Sighting
+from rgbtrack.hypotheses.frames import RecentFrames
+from rgbtrack.hypotheses.motion import MotionFilter
 from rgbtrack.propose.search import narrow, onto_mask, poses_around
-from rgbtrack.tracking.findings import Candidate, Finding, Sighting
-from rgbtrack.tracking.frames import RecentFrames
-from rgbtrack.tracking.motion import MotionFilter
 from rgbtrack.tracking.results import Attempt, Check, Event, Result, State
 
 _FILTERED = 8

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import pairwise
 from weakref import WeakKeyDictionary
 
@@ -10,35 +10,11 @@ import numpy as np
 
 from rgbtrack.arrays import Floats
 from rgbtrack.engine.target import RIGHT, Target
-from rgbtrack.tracking.findings import CUT, Finding, SeedKind
-from rgbtrack.tracking.motion import link
+from rgbtrack.hypotheses.findings import CUT, Finding, SeedKind
+from rgbtrack.hypotheses.motion import link
+from rgbtrack.tracking.context import Choice, context_of
 from rgbtrack.verify.measurements import MEASUREMENTS
 from rgbtrack.verify.verifier import Verifier, has_mask
-
-CONTEXT = (
-    "log-odds of the path",
-    "log-odds",
-    "log-odds nearby",
-    "log-odds on the better key frame",
-    "log-odds on the worse key frame",
-    "log-odds on key frames around",
-    "lead on the better key frame",
-    "lead on the worse key frame",
-    "lead on key frames around",
-    "lead over near poses on the better key frame",
-    "lead over near poses on the worse key frame",
-    "lead over near poses on key frames around",
-    "firmness on the better key frame",
-    "firmness on the worse key frame",
-    "firmness on key frames around",
-    "frames to a key frame",
-    "visible share",
-    "firmness",
-    "smallness",
-    "turn",
-    "log-odds from the picture alone",
-)
-"""What `Verifier.chosen` is told of a frame."""
 
 _KEY_WEIGHT, _SEED_WEIGHT, _BETWEEN_WEIGHT, _SEGMENT_WEIGHT = 0.7, 1.4, 0.25, 1.0
 """Neighbouring frames err together, so each counts for less than an independent one would. The frames between two key
@@ -47,12 +23,8 @@ _LEVEL_WEIGHT = 0.25
 """Whether the object shows at all can change from one frame to the next, so there every frame has its say."""
 _STRAYED = -1.0
 """The least that a mask can say against a pose that was followed to it, since the witness may be the one that erred."""
-_LARGEST_LEAD = 2.0
-"""Log-odds. What matters to `Verifier.chosen` is whether there is a tie."""
-_NEAR = 0.6
-"""The distance within which a follower can drift from a pose to a rival, so that continuity says little between them."""
 _MOST_FOR_HALF = 1 / 3
-"""A power of the paths' share that caps confidence. Half of them give 0.79, so two sides of a jump are not both held."""
+"""A power of the paths' share that caps confidence. Half of them give 0.79, so a jump is never held on both sides."""
 _GAP = -5.5
 """The log-probability of the object leaving all hypotheses, or joining one."""
 _SWITCH = -1.7
@@ -64,21 +36,7 @@ _LEAP = (1.0, 1.5)
 _PLACED = 4.0
 """Log-odds for a pose that a person chose."""
 _NEVER = -60.0
-_OWN = [MEASUREMENTS.index(name) for name in ("visible share", "firmness", "smallness")]
-_VISIBLE = _OWN[0]
-
-
-@dataclass(frozen=True, eq=False)
-class Choice:
-    """A frame's chosen candidate."""
-
-    index: int
-    confidence: float
-    """The probability that it is right."""
-    log_odds: Floats
-    """Of each candidate, from this frame alone."""
-    support: Floats
-    """For each candidate, the share of all paths that pass within `RIGHT` of it."""
+_VISIBLE = MEASUREMENTS.index("visible share")
 
 
 def weights_of(findings: Sequence[Finding]) -> Floats:
@@ -109,9 +67,9 @@ class Selector:
     def select(self, findings: Sequence[Finding], verifier: Verifier) -> list[Choice | None]:
         """For the findings of consecutive frames. None where there is no candidate."""
         choices = self.paths(findings, verifier)
-        trust = 1 / (1 + np.exp(-verifier.chosen(self.context(findings, choices, verifier))))
+        trust = 1 / (1 + np.exp(-verifier.chosen(context_of(self._target, verifier, findings, choices))))
         return [
-            choice and Choice(choice.index, self._vouched(f, choice, share), choice.log_odds, choice.support)
+            choice and replace(choice, confidence=self._vouched(f, choice, share))
             for f, choice, share in zip(findings, choices, trust.tolist(), strict=True)
         ]
 
@@ -134,39 +92,6 @@ class Selector:
             if n:
                 backward = (message := transitions[n - 1] @ (emissions[n] * backward)) / message.sum()
         return choices[::-1]
-
-    def context(self, findings: Sequence[Finding], choices: Sequence[Choice | None], verifier: Verifier) -> Floats:
-        """(N, CONTEXT)."""
-        count, frames = len(findings), np.arange(len(findings))
-        own = np.full((count, 6 + len(_OWN)), np.nan)
-        poses = [f.candidates[c.index].pose if c else None for f, c in zip(findings, choices, strict=True)]
-        for n, (finding, choice) in enumerate(zip(findings, choices, strict=True)):
-            if choice:
-                odds, near = choice.log_odds, [pose for pose in poses[max(n - 1, 0) : n + 2] if pose is not None]
-                apart = finding.distances[choice.index]
-                leads = (
-                    odds[choice.index] - odds[(apart > RIGHT) & (apart < reach)].max(initial=-np.inf)
-                    for reach in (np.inf, _NEAR)
-                )
-                turn = min(max(self._target.like_poses.angle(near[0], near[-1]), 0.02), 1)
-                alone = verifier.alone(finding.inputs)[choice.index]
-                sure = min(max(choice.confidence, 1e-3), 1 - 1e-4)
-                own[n, :4] = math.log(sure / (1 - sure)), odds[choice.index], *leads
-                own[n, 4:] = *finding.candidates[choice.index].row[_OWN], math.log(turn), min(alone, 2)
-        odds, *leads = np.nan_to_num(own[:, 1:4], nan=-2).clip(-2, (8, _LARGEST_LEAD, _LARGEST_LEAD)).T
-        nearby = odds[(frames[:, None] + np.arange(-2, 3)).clip(0, count - 1)].mean(axis=1)
-        keys = np.flatnonzero([finding.sighting.is_key for finding in findings])
-        keys = keys if len(keys) else frames
-        seen = [has_mask(findings[key].inputs) for key in keys]
-        before, after = np.searchsorted(keys, frames, "right") - 1, np.searchsorted(keys, frames)
-        places = np.array([before, after, before - 2, before - 1, after + 1, after + 2]).clip(0, len(keys) - 1)
-        columns = [own[:, 0], odds, nearby]
-        for values in (
-            np.where(seen, column[keys], np.minimum(column[keys], 0))[places]
-            for column in (odds, *leads, np.nan_to_num(own[:, 5]))
-        ):
-            columns += [values[:2].max(axis=0), values[:2].min(axis=0), values.mean(axis=0)]
-        return np.column_stack([*columns, np.log1p(abs(keys[places[:2]] - frames).min(axis=0)), own[:, 4:]])
 
     def _vouched(self, finding: Finding, choice: Choice, trust: float) -> float:
         if self._kinds.get(finding.sighting.frame) is SeedKind.CONFIRMED:

@@ -7,24 +7,24 @@ from itertools import pairwise
 
 from rgbtrack.arrays import Pose
 from rgbtrack.engine.target import Target
-from rgbtrack.errors import RegistrationError
+from rgbtrack.errors import InputError, RegistrationError
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
+from rgbtrack.hypotheses.checkers import Checkers
+from rgbtrack.hypotheses.findings import Anchor, Finding, SeedKind, Sighting, Stretch
+from rgbtrack.hypotheses.frames import RecentFrames
+from rgbtrack.hypotheses.growth import Hypotheses
+from rgbtrack.hypotheses.key_frame import KeyFrame
+from rgbtrack.hypotheses.neighbours import Neighbour
+from rgbtrack.hypotheses.seeds import PLAUSIBLE, examine_mask, examine_pose, fits_better_mirrored, plausibility
+from rgbtrack.hypotheses.witness import LEG, Witness
 from rgbtrack.inputs.clip import Clip, ahead, read_ahead, read_frame
 from rgbtrack.propose.registration import register
 from rgbtrack.segment.seam import MaskTracker
-from rgbtrack.tracking.checkers import Checkers
-from rgbtrack.tracking.findings import Anchor, Finding, SeedKind, Sighting, Stretch
-from rgbtrack.tracking.frames import RecentFrames
-from rgbtrack.tracking.hypotheses import Hypotheses
-from rgbtrack.tracking.key_frame import KeyFrame
-from rgbtrack.tracking.neighbours import Neighbour
 from rgbtrack.tracking.outcome import results_of
 from rgbtrack.tracking.published import PublishedMethod
 from rgbtrack.tracking.results import Result, provisional
-from rgbtrack.tracking.seeds import PLAUSIBLE, examine_mask, examine_pose, fits_better_mirrored, plausibility
 from rgbtrack.tracking.selection import Selector
-from rgbtrack.tracking.witness import LEG, Witness
 from rgbtrack.verify.verifier import load_verifier
 
 _REMEMBERED_SEEDS = 3
@@ -87,6 +87,8 @@ class Solution:
             masks = {anchor.frame: anchor.mask or self._mask_for(anchor) for anchor in anchors}
             if self._is_mirrored(anchors[0]):
                 self._doubt = 0.5, "The mesh's pattern fits the footage's mirror image better. Is the video flipped?"
+            if not self._seeds:
+                raise InputError("The seed puts the object outside the picture. Mark it on a frame where it shows.")
             for anchor, (first, stop) in zip(anchors, pairwise(borders), strict=True):
                 if anchor.frame not in self.findings:
                     self._plant(anchor, masks[anchor.frame])
@@ -198,9 +200,8 @@ class Solution:
 
     def _nearest_seeds(self, frame: int) -> list[KeyFrame]:
         """The nearest last."""
-        return [self._seeds[n] for n in sorted(self._seeds, key=lambda n: (abs(n - frame), n))[:_REMEMBERED_SEEDS]][
-            ::-1
-        ]
+        nearest = sorted(self._seeds, key=lambda n: (abs(n - frame), n))[:_REMEMBERED_SEEDS]
+        return [self._seeds[n] for n in reversed(nearest)]
 
     def _glimpse(self, index: int, direction: int) -> Step:
         poses = [pose @ self._target.model.model_from_object for pose in self.findings[index].poses[:1]]

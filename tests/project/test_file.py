@@ -12,11 +12,11 @@ import numpy as np
 import pytest
 
 from rgbtrack.errors import ProjectError
+from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.project import edits
 from rgbtrack.project.media import MediaError
 from rgbtrack.project.project import Project
 from rgbtrack.settings import Settings
-from rgbtrack.tracking.findings import SeedKind
 from rgbtrack.tracking.results import State
 from tests.scenes import CARTON
 

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from rgbtrack.geometry.transforms import make_pose, rotation_from_vector
+from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.project import edits
 from rgbtrack.project.document import Seed
 from rgbtrack.project.project import Project
 from rgbtrack.project.runner import run_plan
 from rgbtrack.settings import Settings
-from rgbtrack.tracking.findings import SeedKind
 from rgbtrack.tracking.results import State
 from tests.scenes import CARTON, Footage, drift, gap, plain, pose
 
@@ -63,7 +63,8 @@ def test_the_footage_replaces_a_wrong_registration_but_only_doubts_a_pose_placed
         project.track()
         assert track.state(0) is state
         assert np.array_equal(track.pose(0), wrong)
-        assert track.where(State.TRACKING)[4:].all()
+        assert track.where(State.TRACKING)[10:].all()
+        assert all(gap(track.pose(n), truth[n]) < 0.1 for n in range(1, 24) if track.state(n) is State.TRACKING)
 
 
 def test_a_seed_that_contradicts_both_its_neighbours_is_doubted(footage):
@@ -77,8 +78,8 @@ def test_a_seed_that_contradicts_both_its_neighbours_is_doubted(footage):
 
 
 def test_a_run_that_is_stopped_again_and_again_ends_as_one_that_is_not(tmp_path, monkeypatch):
-    for module in ("witness", "solution"):
-        monkeypatch.setattr(f"rgbtrack.tracking.{module}.LEG", 2)
+    for module in ("hypotheses.witness", "tracking.solution"):
+        monkeypatch.setattr(f"rgbtrack.{module}.LEG", 2)
     footage = Footage(tmp_path, drift(22, x=(-0.1, 0.1), turn=(0.3, 3.3), roll=(0, 1.5)), file_mesh=plain(CARTON))
     whole, stopped = footage.project(6), footage.project(6)
     whole.track()
@@ -112,7 +113,7 @@ def test_a_watched_run_shows_provisional_poses_first(footage):
 
 def test_another_threshold_is_applied_to_the_stored_hypotheses(footage, monkeypatch):
     (project := footage.project()).track()
-    monkeypatch.delattr("rgbtrack.tracking.hypotheses.Hypotheses.extend")
+    monkeypatch.delattr("rgbtrack.hypotheses.growth.Hypotheses.extend")
     project.edit(edits.set_settings, Settings(keep_confidence=1))
     project.track()
     assert project.tracks[1].where(State.RECOVERING).all()

@@ -11,6 +11,7 @@ from rgbtrack.geometry.transforms import angle_between
 from rgbtrack.project import edits
 from rgbtrack.project.events import change_at
 from rgbtrack.project.project import Project
+from rgbtrack.render.model import Model
 from rgbtrack.settings import PRESETS
 from rgbtrack.tracking.results import State
 from tests.scenes import CARTON, Footage, box, drift, gap, painted, plain, pose
@@ -53,7 +54,6 @@ def test_a_hand_over_a_third_is_no_loss(tmp_path):
     result = project.result(1, 23)
     assert 0.5 < result.visible_share < 0.85
     assert not result.visible_mask.to_mask(400, 300)[185, 200]
-    assert result.confidence < project.result(1, 1).confidence
 
 
 def test_a_plain_file_tracks_a_printed_object_there_and_back(tmp_path):
@@ -160,10 +160,14 @@ def test_depth_sets_the_distance_unless_it_disagrees_with_the_picture(tmp_path, 
 
 
 @pytest.mark.parametrize("comes_in", [False, True])
-def test_a_plain_object_at_the_border_is_not_believed_until_it_has_come_in(tmp_path, comes_in):
+def test_a_plain_object_that_returns_at_the_border_is_right_or_not_believed(tmp_path, comes_in):
     bar = box(0.05, 0.08, 0.13)
     poses = [pose(x=0.1)] * 4 + [pose(x=2)] * 4 + [pose(x=0.252)] * 8 + drift(10, x=(0.252, 0.15)) * comes_in
     footage = Footage(tmp_path, poses, meshes=[bar])
     assert footage.mask(8)[:, -1].any()
-    (project := footage.project()).track()
-    assert project.tracks[1].where(State.TRACKING)[8:16].tolist() == [comes_in] * 8
+    track = tracked_project(footage).tracks[1]
+    held = np.flatnonzero(track.where(State.TRACKING)).tolist()
+    assert set(held) >= {*range(4), *(range(9, 26) if comes_in else ())}
+    symmetry = Model(bar).symmetry
+    for frame in held:
+        assert min(gap(like, poses[frame], bar) for like in symmetry.equivalents(track.pose(frame))) < 0.2

@@ -7,10 +7,10 @@ from rgbtrack.engine.target import Target
 from rgbtrack.errors import RegistrationError
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
+from rgbtrack.hypotheses.key_frame import KeyFrame
 from rgbtrack.propose.registration import register
 from rgbtrack.render.model import Model
 from rgbtrack.settings import PRESETS, Settings
-from rgbtrack.tracking.key_frame import KeyFrame
 from tests.scenes import CAMERA, CARTON, box, gap, plain, pose
 
 MODEL = Model(CARTON)

@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rgbtrack.engine.target import Target
+from rgbtrack.hypotheses.findings import Candidate, Finding, SeedKind, Sighting
 from rgbtrack.project.rows import finding_from_text, finding_to_text
 from rgbtrack.render.model import Model
 from rgbtrack.settings import Settings
-from rgbtrack.tracking.findings import Candidate, Finding, SeedKind, Sighting
-from rgbtrack.tracking.selection import CONTEXT, Selector
+from rgbtrack.tracking.context import CONTEXT
+from rgbtrack.tracking.selection import Selector
 from rgbtrack.verify.measurements import as_row
 from rgbtrack.verify.verifier import INPUTS, Scorer, Verifier, load_verifier
 from tests.scenes import CAMERA, CARTON, pose

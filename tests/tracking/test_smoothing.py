@@ -1,9 +1,9 @@
 import numpy as np
 
+from rgbtrack.export.smoothing import smooth_poses
 from rgbtrack.geometry.transforms import make_pose, rotation_from_vector
+from rgbtrack.hypotheses.motion import MotionFilter
 from rgbtrack.settings import Settings
-from rgbtrack.tracking.motion import MotionFilter
-from rgbtrack.tracking.smoothing import smooth_poses
 from tests.scenes import drift, gap, pose
 
 TIMES, ALL = np.arange(60) / 30, np.ones(60, bool)

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from rgbtrack.arrays import Floats, Pose
 from rgbtrack.geometry.pins import nudged, pose_through_pins
 from rgbtrack.geometry.transforms import transform
+from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.inputs.clip import read_frame
 from rgbtrack.project import edits
 from rgbtrack.project.document import Seed
@@ -15,7 +16,6 @@ from rgbtrack.project.project import Project
 from rgbtrack.project.seeding import judge_pose, placed_seed, snap
 from rgbtrack.render.picture import point_under
 from rgbtrack.segment.sam2 import Point
-from rgbtrack.tracking.findings import SeedKind
 from rgbtrack_app.workspace import Workspace
 
 

@@ -11,12 +11,12 @@ from rgbtrack.engine.seam import Effort
 from rgbtrack.engine.target import RIGHT, Target
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
+from rgbtrack.hypotheses.findings import Candidate, Finding
+from rgbtrack.hypotheses.neighbours import Neighbour, behind, is_taken
 from rgbtrack.propose.keypoints import match_keypoints
 from rgbtrack.propose.registration import observe_mask, polish, register_quickly
 from rgbtrack.propose.search import is_new, narrow, onto_mask, poses_around, rank, settle_symmetry
 from rgbtrack.propose.turns import half_turns, loose_turns, mirror_tilt
-from rgbtrack.tracking.findings import Candidate, Finding
-from rgbtrack.tracking.neighbours import Neighbour, behind, is_taken
 from rgbtrack.verify.measurements import SEED_RELATIVE, Values, WitnessedView, against_picture, as_row
 
 Proposals = list[tuple[str, Pose]]

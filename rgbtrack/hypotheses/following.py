@@ -10,8 +10,8 @@ from rgbtrack.arrays import Pose
 from rgbtrack.engine.seam import Effort
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.frame import Frame
-from rgbtrack.tracking.motion import MotionFilter
-from rgbtrack.tracking.neighbours import Neighbour, behind, is_taken
+from rgbtrack.hypotheses.motion import MotionFilter
+from rgbtrack.hypotheses.neighbours import Neighbour, behind, is_taken
 
 _STEADY_MISS = 0.025
 """The distance that one fine solve reaches: about three pixels of a crop."""

@@ -19,14 +19,14 @@ from rgbtrack.arrays import Floats, Pose
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.transforms import view_direction
+from rgbtrack.hypotheses.copies import identity_of_mask, in_sight_elsewhere, last_resting_place
+from rgbtrack.hypotheses.findings import Candidate, Finding, Sighting
+from rgbtrack.hypotheses.following import Follower
+from rgbtrack.hypotheses.frames import RecentFrames
+from rgbtrack.hypotheses.key_frame import KeyFrame, Proposals
+from rgbtrack.hypotheses.neighbours import Neighbour
 from rgbtrack.propose.registration import MIN_MASK_PIXELS
 from rgbtrack.propose.search import is_new
-from rgbtrack.tracking.copies import identity_of_mask, in_sight_elsewhere, last_resting_place
-from rgbtrack.tracking.findings import Candidate, Finding, Sighting
-from rgbtrack.tracking.following import Follower
-from rgbtrack.tracking.frames import RecentFrames
-from rgbtrack.tracking.key_frame import KeyFrame, Proposals
-from rgbtrack.tracking.neighbours import Neighbour
 from rgbtrack.verify.measurements import against_picture, as_row
 from rgbtrack.verify.verifier import Verifier
 

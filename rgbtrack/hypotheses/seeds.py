@@ -12,8 +12,8 @@ from rgbtrack.arrays import Pose
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
-from rgbtrack.tracking.findings import Candidate, Finding, Sighting
-from rgbtrack.tracking.key_frame import KeyFrame
+from rgbtrack.hypotheses.findings import Candidate, Finding, Sighting
+from rgbtrack.hypotheses.key_frame import KeyFrame
 from rgbtrack.verify.measurements import against_picture, as_row
 from rgbtrack.verify.verifier import Verifier
 

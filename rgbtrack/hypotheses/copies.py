@@ -9,8 +9,8 @@ import numpy as np
 from rgbtrack.arrays import Mask, Pose
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.transforms import unit
+from rgbtrack.hypotheses.findings import Finding
 from rgbtrack.propose.search import SAME_POSE
-from rgbtrack.tracking.findings import Finding
 from rgbtrack.verify.measurements import MEASUREMENTS
 from rgbtrack.verify.verifier import Verifier
 

@@ -13,9 +13,9 @@ from rgbtrack.appearance.morphology import grow
 from rgbtrack.arrays import Floats, Image, Integers
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region, Window
+from rgbtrack.hypotheses.findings import CUT, Sighting
 from rgbtrack.segment.seam import MaskTracker
 from rgbtrack.settings import Settings
-from rgbtrack.tracking.findings import CUT, Sighting
 
 LEG = 12
 """Key frames after which the mask tracker starts afresh from its last mask, so that a stopped run can resume there."""
