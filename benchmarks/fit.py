@@ -36,7 +36,7 @@ FOLDS = 4
 _BINS = (0, 0.05, 0.2, 0.5, 0.8, 0.9, 0.95, 0.99, 1.01)
 _OF_THE_PICTURE = MEASUREMENTS[: MEASUREMENTS.index("overlap")]
 _NOT_FOR_RANKING = ("firmness", "features")
-"""How loosely a pose is held makes it no worse than a rival. DINOv2's level depends on the material, not on the pose."""
+"""How loosely a pose is held makes it no worse than a rival. DINOv2's level depends on the material."""
 
 
 def fit_frames(recordings: Sequence[Recording], grade: str) -> Verifier:
@@ -136,7 +136,7 @@ def main() -> None:
     tune_process()
     corpora = [data, data / "wild", data / "rendered", data / "lmo", *(path.resolve() for path in arguments.more)]
     folders = [f.parent for c in corpora for f in sorted(c.glob("*/sequence.json")) if "rgbd" not in f.parent.name]
-    calls = [
+    calls: list[tuple[Any, ...]] = [
         (folder, data, work / run / f"{folder.name}.pkl", *how)
         for run, how in RUNS.items()
         for folder in folders

@@ -53,6 +53,11 @@ class Recording:
     hidden: Floats
     seconds: float
 
+    @property
+    def is_mistake(self) -> bool:
+        """Whether it was given a wrong input on purpose."""
+        return self.corpus == "another mesh" or self.corpus.endswith("stale")
+
     def first_frame(self) -> "Recording":
         """What registration had to go on, as a recording of one picture."""
         finding = self.findings[0]
@@ -117,8 +122,8 @@ def record(folder: Path, data: Path, out: Path, start: str, mask_tracker: str, m
         except RegistrationError:
             continue
         source = folder.parent.name if "images" in sequence.info else _source(folder.name)
-        errors, *counted = _truth(reference, folder, document, findings, first)
-        truth = [np.full(len(own), np.inf) if mesh_of else own for own in errors], *counted
+        errors, scored, hidden = _truth(reference, folder, document, findings, first)
+        errors = [np.full(len(own), np.inf) if mesh_of else own for own in errors]
         recordings.append(
             Recording(
                 out.stem,
@@ -126,7 +131,9 @@ def record(folder: Path, data: Path, out: Path, start: str, mask_tracker: str, m
                 source,
                 document,
                 findings,
-                *truth,
+                errors,
+                scored,
+                hidden,
                 time.perf_counter() - began,
             )
         )

@@ -17,6 +17,8 @@ DECAY = 3e-3
 """The penalty on squared weights. The frames of a clip err together, so there is far less data than it seems."""
 ALONE = 0.5
 """The weight of each frame's loss on its own, beside its loss in the clip."""
+MISTAKES = 0.3
+"""The weight of a run with a wrong mesh or a stale mask. Users make those more rarely than the recordings do."""
 ROUNDS = 120
 _AGAINST = {
     "colours beyond the outline",
@@ -74,7 +76,7 @@ def logistic(odds: Floats, right: Floats, weights: Floats) -> tuple[float, Float
 def frame_weights(recording: Recording) -> Floats:
     """A long recording counts for little more than a short one, and a frame without a reference for nothing."""
     known = np.array([len(errors) > 0 and not np.isnan(errors).any() for errors in recording.errors])
-    return known / (known.sum() + 15)
+    return known / (known.sum() + 15) * (MISTAKES if recording.is_mistake else 1)
 
 
 def fit_paths(recordings: Sequence[Recording], key_names: Sequence[str], between_names: Sequence[str]) -> list[Scorer]:
@@ -103,16 +105,13 @@ def fit_paths(recordings: Sequence[Recording], key_names: Sequence[str], between
     for r in recordings:
         transitions += [np.ones(len(last) * (len(r.findings[0].candidates) + 1)), *(t.ravel() for t in r.transitions)]
         last = np.zeros(len(r.findings[-1].candidates) + 1)
-    joined, ends = np.concatenate(transitions), np.cumsum(counts) - 1
-    ranking, level = np.concatenate([weights_of(r.findings) for r in recordings]).T
+    joined, temper = np.concatenate(transitions), np.concatenate([weights_of(r.findings) for r in recordings])[frame]
     floors = np.concatenate([floors_of(finding) for finding in findings])
 
     def loss(odds: list[Floats]) -> tuple[float, list[Floats]]:
         scores, logs = np.empty(len(frame)), np.zeros(len(answer))
         scores[on_key], scores[~on_key] = odds
-        floored = np.logaddexp(scores, floors)
-        best = np.lexsort((floored, frame))[ends]
-        logs[places] = (floored * ranking[frame] + (level - ranking)[frame] * floored[best][frame]).clip(-25, 25)
+        logs[places] = (np.logaddexp(scores, floors) * temper).clip(-25, 25)
         value, slope = _marginal_loss(np.exp(logs) * allowed, joined, starts, answer, weights)
         logs[places] = scores.clip(-40, 40)
         total, good = (np.bincount(state_frame, np.exp(logs) * share) for share in (1, answer))
@@ -120,12 +119,7 @@ def fit_paths(recordings: Sequence[Recording], key_names: Sequence[str], between
             places
         ]
         between, between_slope = logistic(odds[1], right[~on_key], between_weights)
-        shared, slope = (
-            np.bincount(frame, slope[places], len(counts)) * (level - ranking),
-            slope[places] * ranking[frame],
-        )
-        np.add.at(slope, best, shared)
-        slope = slope * expit(scores - floors) + ALONE * alone
+        slope = slope[places] * temper * expit(scores - floors) + ALONE * alone
         value += ALONE * (key_weights @ np.log(total / good) + between)
         return value, [slope[on_key], slope[~on_key] + ALONE * between_slope]
 

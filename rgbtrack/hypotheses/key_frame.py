@@ -116,7 +116,8 @@ class KeyFrame:
 
     def best_new(self, proposals: Proposals, known: Sequence[Pose]) -> Proposals:
         """The few that are worth measuring, moved onto the picture's edges."""
-        target, known, best = self.target, list(known), []
+        target, known = self.target, list(known)
+        best: Proposals = []
         proposals = [(source, pose) for source, pose in proposals if is_new(target, pose, known)]
         poses = [pose for _, pose in proposals]
         for entry in rank(target.engine, self._view.observation, poses, Effort.FINE) if poses else ():

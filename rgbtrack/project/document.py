@@ -34,6 +34,8 @@ class Seed(Strict):
     """`camera_from_object`, row by row."""
     kind: SeedKind = SeedKind.PLACED
     packed_mask: bytes | None = None
+    mask_is_stale: bool = False
+    """The clip has changed since the mask was made, so it is kept but not believed."""
     confidence: Share = 1.0
     """From its own frame alone. It and `doubt` stand until the frames around it are solved."""
     doubt: Check | None = None
@@ -60,8 +62,8 @@ class Seed(Strict):
 
     @property
     def mask(self) -> Region | None:
-        """The object's visible pixels, if they were given."""
-        return Region.unpack(self.packed_mask) if self.packed_mask else None
+        """The object's visible pixels, if they were given for this clip."""
+        return Region.unpack(self.packed_mask) if self.packed_mask and not self.mask_is_stale else None
 
 
 class Coverage(Strict):

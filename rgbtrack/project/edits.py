@@ -169,8 +169,10 @@ def relink(document: Document, old: Media, new: Media) -> Document:
         if changed and old in (document.clip, document.depth, thing.mesh, thing.masks):
             thing = _staled(thing, range(document.frame_count))
         if changed and old in (document.clip, thing.mesh):
-            seeds = {frame: seed if frame in thing.approved else _in_doubt(seed) for frame, seed in thing.seeds.items()}
-            thing = thing.but(seeds=seeds)
+            doubted = {
+                n: _in_doubt(seed, old == document.clip) for n, seed in thing.seeds.items() if n not in thing.approved
+            }
+            thing = thing.but(seeds=thing.seeds | doubted)
         document = document.with_object(thing.but(mesh=swapped(thing.mesh), masks=swapped(thing.masks)))
     return document.but(clip=swapped(document.clip), depth=swapped(document.depth))
 
@@ -201,10 +203,11 @@ def _all_stale(document: Document) -> Document:
     return document.but(objects=tuple(_staled(thing, range(document.frame_count)) for thing in document.objects))
 
 
-def _in_doubt(seed: Seed) -> Seed:
-    """What the person said was of other pictures, or of another mesh."""
-    kind = SeedKind.PLACED if seed.kind is SeedKind.CONFIRMED else seed.kind
-    return seed.but(kind=kind, confidence=0.0, doubt=Check("checked against the new file", 0, 1))
+def _in_doubt(seed: Seed, other_pictures: bool) -> Seed:
+    """What the person said was of another mesh, or of other pictures."""
+    kind = SeedKind.PLACED if other_pictures or seed.kind is SeedKind.CONFIRMED else seed.kind
+    doubt, stale = Check("checked against the new file", 0, 1), other_pictures or seed.mask_is_stale
+    return seed.but(kind=kind, mask_is_stale=stale, confidence=0.0, doubt=doubt)
 
 
 def _with_seed_poses(thing: TrackedObject, poses: dict[int, Pose]) -> TrackedObject:

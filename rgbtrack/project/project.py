@@ -149,7 +149,7 @@ class Project:
                 confidence=track.confidence(frame),
                 pose=track.pose(frame),
                 visible_share=fresh.visible_share or 1.0,
-                packed_mask=seed.packed_mask or fresh.packed_mask,
+                packed_mask=seed.packed_mask if seed.mask else fresh.packed_mask,
             )
         if stored is None or frame in track.thing.absent:
             return Result(frame, track.state(frame))

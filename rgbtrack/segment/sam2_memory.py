@@ -117,7 +117,8 @@ class Sam2MaskTracker:
         if not known or self._state.mask_inputs_per_obj[0]:
             return output
         logits, scores, *rest = output
-        against = np.minimum(foreignness(*np.mean(known, axis=0).astype(np.float32), bins), _MOST_FOREIGN)
+        own, elsewhere = np.mean(known, axis=0).astype(np.float32)
+        against = np.minimum(foreignness(own, elsewhere, bins), _MOST_FOREIGN)
         against = cv2.resize(against, logits.shape[-2:], interpolation=cv2.INTER_AREA)
         against = load_torch().from_numpy(against).to(logits)
         inside = (logits > 0).to(logits)

@@ -12,7 +12,7 @@ from rgbtrack.hypotheses.findings import Finding
 from rgbtrack.verify.measurements import MEASUREMENTS
 from rgbtrack.verify.verifier import Verifier, has_mask
 
-_MEASURED = ("firmness", "visible share", "smallness")
+_MEASURED = ("firmness", "visible share")
 _OF_KEY_FRAMES = ("log-odds", "lead", "lead over near poses", "firmness")
 _OWN = ("log-odds of the path", "log-odds", "log-odds from the picture alone", "turn", *_MEASURED)
 CONTEXT = (

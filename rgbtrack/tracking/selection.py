@@ -19,8 +19,6 @@ from rgbtrack.verify.verifier import Verifier, has_mask
 _KEY_WEIGHT, _SEED_WEIGHT, _BETWEEN_WEIGHT, _SEGMENT_WEIGHT = 0.7, 1.4, 0.25, 1.0
 """Neighbouring frames err together, so each counts for less than an independent one would. The frames between two key
 frames show much the same, so together they count for no more than the last of these."""
-_LEVEL_WEIGHT = 0.25
-"""Whether the object shows at all can change from one frame to the next, so there every frame has its say."""
 _STRAYED = -1.0
 """The least that a mask can say against a pose that was followed to it, since the witness may be the one that erred."""
 _MOST_FOR_HALF = 1 / 3
@@ -40,14 +38,13 @@ _VISIBLE = MEASUREMENTS.index("visible share")
 
 
 def weights_of(findings: Sequence[Finding]) -> Floats:
-    """(N, 2): how much each frame's log-odds count among its candidates, and for the best of them against none."""
+    """How much each frame's log-odds count."""
     on_key = np.array([has_mask(finding.inputs) for finding in findings])
     segments = np.cumsum([finding.sighting.is_key for finding in findings])
     weights = np.where(
         on_key, _KEY_WEIGHT, np.minimum(_BETWEEN_WEIGHT, _SEGMENT_WEIGHT / np.bincount(segments)[segments])
     )
-    weights = np.where(on_key & [finding.sighting.direction == 0 for finding in findings], _SEED_WEIGHT, weights)
-    return np.column_stack([weights, np.maximum(weights, _LEVEL_WEIGHT)])
+    return np.where(on_key & [finding.sighting.direction == 0 for finding in findings], _SEED_WEIGHT, weights)
 
 
 def floors_of(finding: Finding) -> Floats:
@@ -76,10 +73,9 @@ class Selector:
     def paths(self, findings: Sequence[Finding], verifier: Verifier) -> list[Choice | None]:
         """The same by forward-backward alone, which is too sure: the best of many paths flatters its scores."""
         odds = [verifier.log_odds(finding.inputs) for finding in findings]
-        floored = [np.logaddexp(own, floors_of(finding)) for finding, own in zip(findings, odds, strict=True)]
         emissions = [
-            self.emission(finding, ranking * own + (level - ranking) * own.max(initial=_NEVER))
-            for finding, own, (ranking, level) in zip(findings, floored, weights_of(findings), strict=True)
+            self.emission(finding, weight * np.logaddexp(own, floors_of(finding)))
+            for finding, own, weight in zip(findings, odds, weights_of(findings), strict=True)
         ]
         transitions = [self.transition(*pair) for pair in pairwise(findings)]
         forward, backward = [emissions[0] / emissions[0].sum()], np.ones(len(emissions[-1]))

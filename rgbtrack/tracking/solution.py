@@ -131,7 +131,7 @@ class Solution:
             # A witness that starts from a wrong pose would bear it out for ever.
             seen = shown
             if belief < PLAUSIBLE:
-                self._doubt = belief, "The picture does not bear out the only seed, so nothing was checked."
+                self._doubt = belief, "The picture does not bear out the seed. Mark the object, or confirm the pose."
             self._trust(anchor.frame, seen, anchor.pose)
         elif not self._seeds:
             self._trust(anchor.frame, seen, anchor.pose)

@@ -64,6 +64,24 @@ def test_a_seed_is_checked_again_when_its_mesh_has_moved(tmp_path):
     assert np.allclose((project.tracks[1].pose(0) @ [*shift, 1])[:3], (0, 0, 0.55), atol=0.01)
 
 
+def test_a_seed_is_checked_again_when_its_clip_has_changed(tmp_path):
+    (project := Footage(tmp_path / "old", drift(6, x=(0, 0.02))).project()).track()
+    project.relink(project.document.clip, Footage(tmp_path / "new", drift(6, x=(0.06, 0.08))).folder / "rgb")
+    project.track()
+    assert not project.tracks[1].where(State.TRACKING).any()
+    assert "does not bear out" in str(Summary.of(project.tracks[1]))
+
+
+def test_a_mirrored_clip_is_in_doubt(tmp_path):
+    def mirror(index, image):
+        image[:] = image[:, ::-1].copy()
+
+    footage = Footage(tmp_path, drift(4, x=(0, 0.01)), alter=mirror)
+    (project := footage.project(mask=footage.mask(0)[:, ::-1])).track()
+    assert not project.tracks[1].where(State.TRACKING).any()
+    assert "mirror image" in str(Summary.of(project.tracks[1]))
+
+
 def test_without_any_model_a_mask_still_gives_a_trajectory_and_one_line_says_so(tmp_path, run):
     footage = Footage(tmp_path / "set", drift(12, x=(0, 0.05), turn=(0.5, 0.8)))
     (empty := tmp_path / "no model").mkdir()
