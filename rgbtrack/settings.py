@@ -83,7 +83,7 @@ class Settings(Strict):
     device: str = "auto"
     """Where networks run: `auto`, `cpu`, `cuda`, `cuda:1`, `mps`."""
 
-    keep_confidence: Share = 0.8
+    keep_confidence: Share = 0.9
     """The probability of being right at which a pose is `tracking`."""
     candidate_confidence: Share = 0.05
     """Below this probability there is no candidate, and the object is `lost`."""

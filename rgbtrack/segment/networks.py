@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -65,6 +66,10 @@ def from_hub(loader: Any, name: str, **options: Any) -> Any:
     try:
         return loader(name, local_files_only=True, **options)
     except OSError:
+        if Path(name).is_dir():
+            raise
+        # This fails at once where there is no network. The download would go on trying for half a minute.
+        import_module("huggingface_hub").file_exists(name, "config.json")
         return loader(name, **options)
 
 
