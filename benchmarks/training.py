@@ -29,6 +29,8 @@ _AGAINST = {
     "share not in the mask",
     "own colours not in the mask",
     "turn",
+    "correction",
+    "likeness short of the seeds'",
     "features short of the seeds'",
     "pattern short of the seeds'",
 }

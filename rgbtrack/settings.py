@@ -69,7 +69,7 @@ class Settings(Strict):
     engine: str = "builtin"
     """The pose engine."""
     mask_tracker: str = "auto"
-    """The witness: `auto` for SAM2 on key frames if it can be had, `sam2` for every frame, `fast` for no network."""
+    """The witness: `auto` for SAM2 on key frames if it can be had, `sam2` for every frame, `fast` for no download."""
     renderer: str = "numba"
     """The renderer."""
     sam2_model: str = "facebook/sam2.1-hiera-tiny"

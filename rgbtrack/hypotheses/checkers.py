@@ -38,7 +38,7 @@ class Checkers:
         wanted = reliable and settings.method != "paper"
         network = feature_network(settings) if wanted else None
         if not cause and (not reliable or (wanted and settings.mask_tracker == "fast")):
-            cause = f"the mask tracker {settings.mask_tracker!r} uses no network"
+            cause = f"the mask tracker {settings.mask_tracker!r} does without SAM2 and DINOv2"
         elif wanted and not network:
             cause = f"{settings.dinov2_model} cannot be loaded"
         grade: Grade = "networks" if network else "masks" if reliable else "no model"
@@ -50,7 +50,7 @@ class Checkers:
 
 
 def feature_network(settings: Settings) -> Any | None:
-    """DINOv2, unless it cannot be had or the settings ask for no network."""
+    """DINOv2, unless it cannot be had or the settings ask for no download."""
     return None if settings.mask_tracker == "fast" else _if_available(settings.dinov2_model, settings.device)
 
 

@@ -12,12 +12,15 @@ from rgbtrack.engine.target import Target
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.hypotheses.motion import MotionFilter
 from rgbtrack.hypotheses.neighbours import Neighbour, behind, is_taken
+from rgbtrack.verify.comparer import Comparison, corrected
 
 _STEADY_MISS = 0.025
 """The distance that one fine solve reaches: about three pixels of a crop."""
 _OFF_CENTRE = 0.2
 """A pose that ends further than this from where it began is refined again in a new crop."""
 _DIP = 0.08
+_CLEARLY = 0.5
+"""Log-odds."""
 _LEAST_VISIBLE = 0.08
 
 
@@ -69,16 +72,23 @@ class Follower:
         evidence = gather_evidence(target.appearance, observation, pose)
         return evidence if evidence.exactness > self._last.exactness - _DIP else None
 
-    def _refined(self, frame: Frame, pose: Pose, neighbours: Sequence[Neighbour]) -> Evidence | None:
+    def _refined(self, frame: Frame, predicted: Pose, neighbours: Sequence[Neighbour]) -> Evidence | None:
+        """By the engine from coarse to fine or, if that is clearly more like the picture, along the comparer's flow."""
+        target, pose = self.target, predicted
         if self._last.visible_share > 0.5:
-            self.target.appearance.colours = ColourModel([self._first, _colours_of(self._last)], self._known)
+            target.appearance.colours = ColourModel([self._first, _colours_of(self._last)], self._known)
         for _ in range(2):
             start, (observation, pose) = pose, self._solve(frame, pose, neighbours, Effort.FOLLOW)
-            if not self.target.can_see(pose):
+            if not target.can_see(pose):
                 return None
-            if self.target.distance(pose, start) < _OFF_CENTRE:
+            if target.distance(pose, start) < _OFF_CENTRE:
                 break
-        return gather_evidence(self.target.appearance, observation, pose)
+        if target.can_see(start := corrected(target, frame, predicted, 2)):
+            seen, other = self._solve(frame, start, neighbours, Effort.STEADY)
+            if target.can_see(other) and target.distance(other, pose) > _STEADY_MISS:
+                ours, theirs = (Comparison.of(target, frame, option).likeness for option in (pose, other))
+                observation, pose = (seen, other) if theirs > ours + _CLEARLY else (observation, pose)
+        return gather_evidence(target.appearance, observation, pose)
 
     def _solve(
         self, frame: Frame, pose: Pose, neighbours: Sequence[Neighbour], effort: Effort

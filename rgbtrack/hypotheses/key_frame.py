@@ -17,6 +17,7 @@ from rgbtrack.propose.keypoints import match_keypoints
 from rgbtrack.propose.registration import observe_mask, polish, register_quickly
 from rgbtrack.propose.search import is_new, narrow, onto_mask, poses_around, rank, settle_symmetry
 from rgbtrack.propose.turns import half_turns, loose_turns, mirror_tilt
+from rgbtrack.verify.comparer import corrected
 from rgbtrack.verify.measurements import SEED_RELATIVE, Values, WitnessedView, against_picture, as_row
 
 Proposals = list[tuple[str, Pose]]
@@ -24,6 +25,7 @@ Proposals = list[tuple[str, Pose]]
 
 _MEASURED = 6
 """Of one round's proposals, the best by the engine's score."""
+_CORRECTIONS = 5
 _ON_IT = 0.35
 """The least share of a mask that a pose must cover for the mask to say what hides it."""
 
@@ -84,7 +86,7 @@ class KeyFrame:
         return measured
 
     def turned(self, pose: Pose) -> Proposals:
-        """A pose fitted to the mask, and those with much the same outline."""
+        """A pose fitted to the mask, those with much the same outline, and the pose as the comparer would have it."""
         starts = [("fitted to the mask", pose), *(("half turn", turn) for turn in half_turns(self.target, pose))]
         evidence = self.evidence(pose)
         starts += [("loose turn", turn) for turn in loose_turns(self.target, evidence)]
@@ -93,7 +95,7 @@ class KeyFrame:
         sources, poses = [source for source, _ in starts], [start for _, start in starts]
         for effort in (Effort.ROUGH, Effort.FINE):
             poses = self.target.engine.refine(self._view.observation, poses, effort)
-        return list(zip(sources, poses, strict=True))
+        return [*zip(sources, poses, strict=True), ("flow", corrected(self.target, self.frame, pose, _CORRECTIONS))]
 
     def registered(self) -> Proposals:
         """With no history."""

@@ -16,8 +16,11 @@ from rgbtrack.arrays import Floats, Mask, Pose
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.crop import OBJECT_SIZE, square_pinhole
 from rgbtrack.geometry.region import Region
+from rgbtrack.verify.comparer import Comparison
 from rgbtrack.verify.features import MaskedFeatures
 
+COMPARED = ("likeness, closely", "likeness", "likeness, loosely")
+"""The comparer's outputs."""
 MEASUREMENTS = (
     # On every frame.
     "outline on edges",
@@ -34,6 +37,8 @@ MEASUREMENTS = (
     "smallness",
     "firmness",
     "shading",
+    *COMPARED,
+    "correction",
     # Where it was followed from the frame before.
     "motion",
     "motion missed",
@@ -51,8 +56,9 @@ MEASUREMENTS = (
     # On a key frame that is no seed.
     "features short of the seeds'",
     "pattern short of the seeds'",
+    "likeness short of the seeds'",
 )
-SEED_RELATIVE = ("features", "pattern")
+SEED_RELATIVE = ("features", "pattern", "likeness")
 Values = dict[str, float]
 _ENOUGH_PATCHES = 10.0
 _FIRM = 6.0
@@ -82,6 +88,9 @@ def against_picture(target: Target, evidence: Evidence) -> Values:
         "shading": _shading(target, observation, evidence.camera_from_model, evidence.visible),
         "smallness": max(math.log(observation.crop.focal / camera.fx * 2 * 100 / OBJECT_SIZE), 0),
     }
+    comparison = Comparison.of(target, observation.frame, evidence.camera_from_model)
+    values.update(zip(COMPARED, comparison.log_odds.tolist(), strict=True))
+    values["correction"] = math.sqrt(target.distance(comparison.corrected, comparison.pose))
     for name, agreement in (("pattern", evidence.file), ("motion", evidence.recent)):
         say = agreement.weight / (agreement.weight + _ENOUGH_PATCHES)
         values |= {name: say * agreement.share, f"{name} missed": say * (1 - agreement.share)}

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from rgbtrack.arrays import Floats
-from rgbtrack.verify.measurements import MEASUREMENTS
+from rgbtrack.verify.measurements import COMPARED, MEASUREMENTS
 
 Grade = Literal["networks", "masks", "no model"]
 """What there is to check with: good masks and DINOv2, good masks alone, or neither."""
@@ -23,6 +23,7 @@ _LED = (
     "outline exactly on edges",
     "inner edges",
     "motion",
+    *COMPARED,
 )
 _LED_COLUMNS = [MEASUREMENTS.index(name) for name in _LED]
 INPUTS = (

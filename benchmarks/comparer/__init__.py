@@ -1,0 +1,1 @@
+"""Trains the comparer on made-up objects in made-up pictures."""
