@@ -35,8 +35,9 @@ GRADES = {"networks": ("mask", "click", "stale"), "masks": ("mask", "click", "st
 FOLDS = 4
 _BINS = (0, 0.05, 0.2, 0.5, 0.8, 0.9, 0.95, 0.99, 1.01)
 _OF_THE_PICTURE = MEASUREMENTS[: MEASUREMENTS.index("overlap")]
-_NOT_FOR_RANKING = ("firmness", "features")
-"""How loosely a pose is held makes it no worse than a rival. DINOv2's level depends on the material."""
+_NOT_FOR_RANKING = ("firmness", "visible share", "features")
+"""How loosely a pose is held, or how much of it is hidden, makes it no worse than a rival.
+DINOv2's level depends on the material."""
 
 
 def fit_frames(recordings: Sequence[Recording], grade: str) -> Verifier:
@@ -53,6 +54,7 @@ def fit_frames(recordings: Sequence[Recording], grade: str) -> Verifier:
 def fit_chosen(examples: Sequence[tuple[Floats, Floats, Floats]]) -> Scorer:
     """From each recording's context, errors and weights."""
     context, errors, weights = map(np.concatenate, zip(*examples, strict=True))
+    context[:, np.isnan(context).all(axis=0)] = 0
     context, right, weights = context[weights > 0], errors[weights > 0] <= 1, weights[weights > 0] / weights.sum()
 
     def loss(odds: list[Floats]) -> tuple[float, list[Floats]]:
@@ -79,7 +81,9 @@ def fit_grade(recordings: Sequence[Recording], grade: str) -> tuple[Verifier, li
     examples = []
     for recording, fold in zip(recordings, folds, strict=True):
         choices = recording.selector.paths(recording.findings, blind[fold])
-        context = context_of(recording.target, blind[fold], recording.findings, choices)
+        context = context_of(recording.findings, choices)
+        if grade != "networks":
+            context[:, ["features" in name for name in CONTEXT]] = np.nan
         examples.append((context, chosen_errors(recording, choices), frame_weights(recording)))
     for n in range(FOLDS):
         others = [example for example, fold in zip(examples, folds, strict=True) if fold != n]
@@ -103,6 +107,8 @@ def report(recordings: Sequence[Recording], verifiers: Sequence[Verifier]) -> No
         held, wrong, hidden = np.transpose(rows)
         print(f"{corpus}: held {held.mean():.3f}, wrong {wrong.mean():.3f} (at most {wrong.max():.2f}), ", end="")
         print(f"{hidden.sum():.0f} hidden frames tracking")
+    kept = np.array(stated) >= keep
+    print(f"of {kept.sum()} `tracking` frames, {1 - np.array(right)[kept].mean():.3f} are wrong")
     print("| Stated | Frames | Mean stated | Right |\n|---|---|---|---|")
     for n, (low, high) in enumerate(pairwise(_BINS), 1):
         if (inside := np.digitize(stated, _BINS) == n).any():

@@ -13,28 +13,24 @@ from rgbtrack.compiled import kernel
 from rgbtrack.tracking.selection import floors_of, weights_of
 from rgbtrack.verify.verifier import INPUTS, Scorer, has_mask
 
-DECAY = 3e-3
+DECAY = 2e-3
 """The penalty on squared weights. The frames of a clip err together, so there is far less data than it seems."""
-ALONE = 0.5
+ALONE = 0.2
 """The weight of each frame's loss on its own, beside its loss in the clip."""
 MISTAKES = 0.3
 """The weight of a run with a wrong mesh or a stale mask. Users make those more rarely than the recordings do."""
 ROUNDS = 120
 _AGAINST = {
-    "colours beyond the outline",
-    "colours around",
     "pattern missed",
     "motion missed",
     "mask outside",
-    "share not in the mask",
-    "own colours not in the mask",
-    "turn",
+    "spread of the rivals",
+    "unsteadiness",
     "correction",
     "likeness short of the seeds'",
     "features short of the seeds'",
     "pattern short of the seeds'",
 }
-_EITHER_WAY = {"smallness", "given mask"}
 """More of any other input can only speak for a pose. Weights that are held to that carry over to new footage."""
 
 Loss = Callable[[list[Floats]], tuple[float, list[Floats]]]
@@ -50,7 +46,7 @@ def fit_scorers(
         mean, scale = np.nanmean(values[good], axis=0).round(4), (np.nanstd(values, axis=0) + 1e-3).round(4)
         blanks.append(blank := Scorer(tuple(labels), mean, scale, np.zeros(len(labels)), 0))
         rows.append(np.column_stack([blank.standardised(values), np.ones(len(values))]))
-        signs += [*(0 if name in _EITHER_WAY else -1 if name in _AGAINST else 1 for name in labels), 0]
+        signs += [*(-1 if name in _AGAINST else 1 for name in labels), 0]
     ends = np.cumsum([z.shape[1] for z in rows])
     decays = np.full(ends[-1], DECAY)
     decays[ends - 1] = 0

@@ -48,10 +48,6 @@ class Evidence:
     """The same with a tolerance of a pixel."""
     inner_edges: float
     """How much more often than by chance the visible inner edges lie on edges of the picture."""
-    outline_seen: float
-    """The share of the outline that is visible."""
-    spill: float
-    """The share of the visible outline beyond which the object seems to go on."""
     file: Agreement
     recent: Agreement
     matches: Floats
@@ -111,7 +107,7 @@ def gather_evidence(appearance: AppearanceModel, observation: Observation, camer
         visible,
         hidden,
         np.count_nonzero(visible) / (np.count_nonzero(silhouette) or 1),
-        *_tally_edges(crossings.rows, projection.edges.outer, hidden, silhouette, usable, foreground),
+        *_tally_edges(crossings.rows, projection.edges.outer, hidden),
         file=_agreement(by_file, visible),
         recent=_agreement(by_recent, visible),
         matches=np.concatenate([crossings.matches[shown], *([by_file.patches.matches] if by_file else [])]),
@@ -141,23 +137,16 @@ def _tally_patches(pixels: Floats, qualities: Floats, weights: Floats, visible: 
 
 
 @kernel
-def _tally_edges(
-    rows: Floats, outer: Mask, hidden: Mask, silhouette: Mask, usable: Mask, foreground: Floats
-) -> tuple[float, float, float, float, float]:
-    """`Evidence`'s outline, exactness, inner edges, outline seen and spill."""
-    last = len(hidden) - 2
-    support = exact = spilt = seen = outers = inner = inner_exact = 0.0
+def _tally_edges(rows: Floats, outer: Mask, hidden: Mask) -> tuple[float, float, float]:
+    """`Evidence`'s outline, exactness and inner edges."""
+    support = exact = seen = inner = inner_exact = 0.0
     for n in range(len(rows)):
         x, y, nx, ny = rows[n, 0] + 0.5, rows[n, 1] + 0.5, rows[n, 2], rows[n, 3]
-        outers += outer[n]
         if rows[n, 4] == 0 or hidden[int(y - 2 * ny), int(x - 2 * nx)]:
             continue
         if not outer[n]:
             inner, inner_exact = inner + 1, inner_exact + rows[n, 6] - CHANCE_EDGE
             continue
         seen, support, exact = seen + 1, support + rows[n, 5], exact + rows[n, 6]
-        i, j = min(max(int(y + 5 * ny), 1), last), min(max(int(x + 5 * nx), 1), last)
-        if rows[n, 5] < 0.5 and usable[i, j] and not silhouette[i, j]:
-            spilt += foreground[i - 1, j] + foreground[i + 1, j] + foreground[i, j - 1] + foreground[i, j + 1] > 3
     count = max(seen, 1)
-    return support / count, exact / count, inner_exact / (inner + 10), seen / max(outers, 1), spilt / count
+    return support / count, exact / count, inner_exact / (inner + 10)

@@ -11,11 +11,9 @@ from rgbtrack.engine.target import Target
 from rgbtrack.geometry.transforms import unit
 from rgbtrack.hypotheses.findings import Finding
 from rgbtrack.propose.search import SAME_POSE
-from rgbtrack.verify.measurements import MEASUREMENTS
-from rgbtrack.verify.verifier import Verifier
+from rgbtrack.verify.verifier import OUTSIDE, Verifier, is_elsewhere
 
-_OUTSIDE = MEASUREMENTS.index("mask outside")
-_ON_THE_MASK, _ELSEWHERE = 0.6, 0.9
+_ON_THE_MASK = 0.6
 _CLEAR = 0.7
 """Diameters."""
 _IN_SIGHT, _HELD = 1.5, 2.0
@@ -24,7 +22,7 @@ _IN_SIGHT, _HELD = 1.5, 2.0
 
 def in_sight_elsewhere(finding: Finding, verifier: Verifier) -> Mask:
     """The candidates that the picture bears out, although the witness sees the object in another place."""
-    return (finding.inputs[:, _OUTSIDE] > _ELSEWHERE) & (verifier.alone(finding.inputs) > _IN_SIGHT)
+    return is_elsewhere(finding.inputs) & (verifier.alone(finding.inputs) > _IN_SIGHT)
 
 
 def identity_of_mask(key: Finding, earlier: Iterable[Finding], verifier: Verifier) -> float:
@@ -33,7 +31,7 @@ def identity_of_mask(key: Finding, earlier: Iterable[Finding], verifier: Verifie
     That is the most of any hypothesis that was followed onto it. But it is none if what was found on it was in sight
     all the way back to a key frame on which the object was held elsewhere.
     """
-    on_mask = [c for c in key.candidates if c.row[_OUTSIDE] < _ON_THE_MASK]
+    on_mask = [c for c in key.candidates if c.row[OUTSIDE] < _ON_THE_MASK]
     followed = max((c.identity for c in on_mask if c.inherited is not None), default=1.0)
     found = {c.hypothesis for c in on_mask if c.inherited is None}
     for finding in earlier:
@@ -41,7 +39,7 @@ def identity_of_mask(key: Finding, earlier: Iterable[Finding], verifier: Verifie
         found &= {c.hypothesis for c, odds in zip(finding.candidates, alone, strict=True) if odds > 0}
         if not found:
             break
-        own = np.array([c.identity > 0 for c in finding.candidates]) & (finding.inputs[:, _OUTSIDE] < _ON_THE_MASK)
+        own = np.array([c.identity > 0 for c in finding.candidates]) & (finding.inputs[:, OUTSIDE] < _ON_THE_MASK)
         if (verifier.log_odds(finding.inputs)[own] > _HELD).any():
             elsewhere = zip(finding.candidates, in_sight_elsewhere(finding, verifier), strict=True)
             return 0.0 if any(c.hypothesis in found for c, flag in elsewhere if flag) else followed

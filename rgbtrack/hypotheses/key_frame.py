@@ -76,7 +76,7 @@ class KeyFrame:
         measured = []
         for pose, values in zip(poses, self._view.measure(self.target, poses, self._seeds), strict=True):
             evidence = self.evidence(pose)
-            own = against_picture(self.target if evidence.observation.masks else self._by_seeds, evidence)
+            own = against_picture(self.target, evidence)
             values |= {} if evidence.observation.masks else {"shading": own["shading"]}
             values = own | values
             for name in SEED_RELATIVE:

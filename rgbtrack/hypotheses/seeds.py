@@ -61,9 +61,14 @@ def fits_better_mirrored(key: KeyFrame, pose: Pose) -> bool:
     if mask is None:
         return False
     mirrored = KeyFrame(target, Frame(frame.index, frame.time, frame.image[:, ::-1].copy()), mask, None)
-    proposals = mirrored.registered()[:2]
-    proposals += mirrored.turned(proposals[0][1]) if proposals else []
-    return any(mirrored.evidence(found).file.share > own + _MIRROR_LEAD for _, found in proposals)
+    # The seed's pose may merely be wrong.
+    return (best := _best_pattern(mirrored) - _MIRROR_LEAD) > own and best > _best_pattern(key)
+
+
+def _best_pattern(key: KeyFrame) -> float:
+    proposals = key.registered()[:2]
+    proposals += key.turned(proposals[0][1]) if proposals else []
+    return max((key.evidence(found).file.share for _, found in proposals), default=0)
 
 
 def plausibility(finding: Finding, verifier: Verifier) -> float:

@@ -65,7 +65,9 @@ def seed_from_masks(
             failures.append(error)
         else:
             finding = examine_mask(key, registration.poses[0], registration.poses, verifier)
-            merit = verifier.log_odds(finding.inputs).max() + _WORTH_OF_SIZE * math.log(mask.area)
+            # Any mask is explained by some pose, so the picture counts once more without it.
+            odds = verifier.log_odds(finding.inputs) + verifier.alone(finding.inputs)
+            merit = odds.max() + _WORTH_OF_SIZE * math.log(mask.area)
             found.append((merit, registration, finding))
     if not found:
         raise failures[0] if failures else RegistrationError("Nothing was found there. Click on the object, or box it.")

@@ -16,16 +16,16 @@ from rgbtrack.tracking.context import Choice, context_of
 from rgbtrack.verify.measurements import MEASUREMENTS
 from rgbtrack.verify.verifier import Verifier, has_mask
 
-_KEY_WEIGHT, _SEED_WEIGHT, _BETWEEN_WEIGHT, _SEGMENT_WEIGHT = 0.7, 1.4, 0.25, 1.0
+_KEY_WEIGHT, _SEED_WEIGHT, _BETWEEN_WEIGHT, _SEGMENT_WEIGHT = 0.7, 1.4, 0.25, 2.0
 """Neighbouring frames err together, so each counts for less than an independent one would. The frames between two key
 frames show much the same, so together they count for no more than the last of these."""
-_STRAYED = -1.0
+_STRAYED = 0.0
 """The least that a mask can say against a pose that was followed to it, since the witness may be the one that erred."""
 _MOST_FOR_HALF = 1 / 3
 """A power of the paths' share that caps confidence. Half of them give 0.79, so a jump is never held on both sides."""
 _GAP = -5.5
 """The log-probability of the object leaving all hypotheses, or joining one."""
-_SWITCH = -1.7
+_SWITCH = -0.7
 """That of passing from one hypothesis to another at the same pose."""
 _FOLLOWED = 9.0
 """How much less a motion counts against two poses if a follower went from one to the other."""
@@ -34,7 +34,7 @@ _LEAP = (1.0, 1.5)
 _PLACED = 4.0
 """Log-odds for a pose that a person chose."""
 _NEVER = -60.0
-_VISIBLE = MEASUREMENTS.index("visible share")
+_VISIBLE, _FIRMNESS = MEASUREMENTS.index("visible share"), MEASUREMENTS.index("firmness")
 
 
 def weights_of(findings: Sequence[Finding]) -> Floats:
@@ -64,7 +64,7 @@ class Selector:
     def select(self, findings: Sequence[Finding], verifier: Verifier) -> list[Choice | None]:
         """For the findings of consecutive frames. None where there is no candidate."""
         choices = self.paths(findings, verifier)
-        trust = 1 / (1 + np.exp(-verifier.chosen(context_of(self._target, verifier, findings, choices))))
+        trust = 1 / (1 + np.exp(-verifier.chosen(context_of(findings, choices))))
         return [
             choice and replace(choice, confidence=self._vouched(f, choice, share))
             for f, choice, share in zip(findings, choices, trust.tolist(), strict=True)
@@ -92,7 +92,10 @@ class Selector:
     def _vouched(self, finding: Finding, choice: Choice, trust: float) -> float:
         if self._kinds.get(finding.sighting.frame) is SeedKind.CONFIRMED:
             return 1.0
-        return min(choice.confidence**_MOST_FOR_HALF, trust) * finding.candidates[choice.index].identity
+        candidate = finding.candidates[choice.index]
+        # However sure the choice, a pixel's error in each match must leave the pose within `RIGHT`.
+        held = math.erf(math.sqrt(math.expm1(candidate.row[_FIRMNESS]) / 2))
+        return min(choice.confidence**_MOST_FOR_HALF, trust, held) * candidate.identity
 
     def emission(self, finding: Finding, odds: Floats) -> Floats:
         """How likely a frame's measurements are in each of its states, up to a factor."""
@@ -121,6 +124,8 @@ class Selector:
         transition = np.full((len(a.candidates) + 1, len(b.candidates) + 1), math.exp(_GAP * (1 - cut / 2)))
         transition[:-1, :-1] = np.exp(np.maximum(self._links[b], _NEVER)) + cut * math.exp(_GAP)
         transition[-1, -1] = 1
+        if a.sighting.ruled_out or b.sighting.ruled_out:  # that gap needs no explaining
+            transition[-1] = transition[:, -1] = 1
         return transition
 
     def _choose(self, finding: Finding, posterior: Floats, odds: Floats) -> Choice | None:

@@ -84,7 +84,10 @@ class Solution:
         # Each anchor has the frames that are nearest to it.
         borders = [frames.start, *((a.frame + b.frame) // 2 + 1 for a, b in pairwise(anchors)), frames.stop]
         with closing(self._frames):
-            masks = {anchor.frame: anchor.mask or self._mask_for(anchor) for anchor in anchors}
+            masks = {anchor.frame: anchor.mask for anchor in anchors}
+            bare = [(anchor, *self._examine(anchor)) for anchor in anchors if not anchor.mask]
+            for anchor, belief, shown in sorted(bare, key=lambda entry: -entry[1]):
+                masks[anchor.frame] = self._mask_for(anchor, belief, shown)
             if self._is_mirrored(anchors[0]):
                 self._doubt = 0.5, "The mesh's pattern fits the footage's mirror image better. Is the video flipped?"
             if not self._seeds:
@@ -119,14 +122,19 @@ class Solution:
             if self._target.can_see(pose):
                 self._seeds[index].set_reference(pose)
 
-    def _mask_for(self, anchor: Anchor) -> Region | None:
-        """For a bare pose: the witness's mask, or what shows of the pose if that is plausible and the two disagree."""
+    def _examine(self, anchor: Anchor) -> tuple[float, Region | None]:
+        """How plausible a bare pose is, and what shows of it."""
         frame, colours = read_frame(self._clip, anchor.frame), [seed.colours for seed in self._seeds.values()]
         finding, evidence = examine_pose(self._target, frame, anchor.pose, colours)
         shown = evidence.visible_region or evidence.observation.crop.to_region(evidence.silhouette)
-        belief = 1.0 if anchor.kind is SeedKind.CONFIRMED else plausibility(finding, self._verifier)
+        return 1.0 if anchor.kind is SeedKind.CONFIRMED else plausibility(finding, self._verifier), shown
+
+    def _mask_for(self, anchor: Anchor, belief: float, shown: Region | None) -> Region | None:
+        """For a bare pose: the witness's mask, or what shows of the pose if that is plausible and the two disagree."""
         asked = shown and (self._seeds or self._checkers.folder)
-        seen = self._tracker(anchor.frame).find(frame, shown) if shown and asked else None
+        seen = (
+            self._tracker(anchor.frame).find(read_frame(self._clip, anchor.frame), shown) if shown and asked else None
+        )
         if shown and not (seen and seen.overlap(shown) > 0.3) and (belief >= PLAUSIBLE or not self._seeds):
             # A witness that starts from a wrong pose would bear it out for ever.
             seen = shown

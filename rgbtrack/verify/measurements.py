@@ -9,12 +9,12 @@ import numpy as np
 from rgbtrack.appearance.colours import ColourSample
 from rgbtrack.appearance.evidence import Evidence
 from rgbtrack.appearance.mask_fit import fit_mask
-from rgbtrack.appearance.morphology import grow, shrink
+from rgbtrack.appearance.morphology import shrink
 from rgbtrack.appearance.observation import Observation
 from rgbtrack.appearance.shading import shading_agreement
 from rgbtrack.arrays import Floats, Mask, Pose
 from rgbtrack.engine.target import Target
-from rgbtrack.geometry.crop import OBJECT_SIZE, square_pinhole
+from rgbtrack.geometry.crop import square_pinhole
 from rgbtrack.geometry.region import Region
 from rgbtrack.verify.comparer import Comparison
 from rgbtrack.verify.features import MaskedFeatures
@@ -26,15 +26,9 @@ MEASUREMENTS = (
     "outline on edges",
     "outline exactly on edges",
     "inner edges",
-    "outline seen",
-    "colours beyond the outline",
-    "colours inside",
-    "colours around",
     "visible share",
-    "share in the picture",
     "pattern",
     "pattern missed",
-    "smallness",
     "firmness",
     "shading",
     *COMPARED,
@@ -46,10 +40,7 @@ MEASUREMENTS = (
     "overlap",
     "mask's border explained",
     "mask outside",
-    "share not in the mask",
-    "own colours not in the mask",
     "mask's colours like the seeds'",
-    "given mask",
     # The same, with DINOv2.
     "features",
     "mask's features like the seeds'",
@@ -71,22 +62,15 @@ def as_row(values: Values) -> Floats:
 
 
 def against_picture(target: Target, evidence: Evidence) -> Values:
-    """With the colours that the target knows."""
-    observation, silhouette = evidence.observation, evidence.silhouette
-    foreground, camera = target.appearance.foreground(observation)[0], target.camera
+    """With no witness."""
+    observation = evidence.observation
     values = {
         "outline on edges": evidence.outline,
         "outline exactly on edges": evidence.exactness,
         "inner edges": evidence.inner_edges,
-        "outline seen": evidence.outline_seen,
-        "colours beyond the outline": evidence.spill,
-        "colours inside": _mean(foreground, evidence.visible),
-        "colours around": _mean(foreground, np.greater(grow(silhouette, 10), silhouette) & observation.usable[0]),
         "visible share": evidence.visible_share,
-        "share in the picture": _mean(observation.inside, silhouette),
         "firmness": min(math.log1p(target.loosest(evidence)[0]), _FIRM),
         "shading": _shading(target, observation, evidence.camera_from_model, evidence.visible),
-        "smallness": max(math.log(observation.crop.focal / camera.fx * 2 * 100 / OBJECT_SIZE), 0),
     }
     comparison = Comparison.of(target, observation.frame, evidence.camera_from_model)
     values.update(zip(COMPARED, comparison.log_odds.tolist(), strict=True))
@@ -109,7 +93,6 @@ class WitnessedView:
     def measure(self, target: Target, poses: Sequence[Pose], seeds: Sequence["WitnessedView"]) -> list[Values]:
         """Each `camera_from_model` against the mask, and the mask against the seeds'."""
         shared = {
-            "given mask": float(self in seeds),
             "mask's colours like the seeds'": max(self.colours.likeness(seed.colours) for seed in seeds),
         }
         rows = [shared | self._against_mask(target, pose) for pose in poses]
@@ -124,13 +107,10 @@ class WitnessedView:
         placed, mask, inside = observation.crop.into(pose), observation.mask, observation.inside
         silhouette = target.model.depth(placed, observation.focal(0), observation.size(0)) > 0
         fit, drawn = fit_mask(silhouette, mask, inside), silhouette & inside
-        foreground = target.appearance.foreground(observation)[0]
         return {
-            "overlap": _mean(drawn & mask, drawn | mask),
+            "overlap": np.count_nonzero(drawn & mask) / (np.count_nonzero(drawn | mask) or 1),
             "mask's border explained": fit.explained,
             "mask outside": math.sqrt(fit.spill),
-            "share not in the mask": fit.hidden,
-            "own colours not in the mask": _mean(foreground * ~mask, drawn),
             "shading": _shading(target, observation, pose, mask),
         }
 
@@ -140,8 +120,3 @@ def _shading(target: Target, observation: Observation, pose: Pose, shown: Mask) 
     rendering = target.model.renderer.render(pinhole, [observation.crop.into(pose)])[0]
     where = shrink(shown[::2, ::2] & observation.usable[1], 1) & rendering.silhouette
     return math.sqrt(shading_agreement(rendering, observation.pictures[1], where))
-
-
-def _mean(values: Floats, where: Mask) -> float:
-    chosen = values[where]
-    return float(chosen.mean()) if len(chosen) else 0.0

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rgbtrack.arrays import Floats
+from rgbtrack.arrays import Floats, Mask
 from rgbtrack.verify.measurements import COMPARED, MEASUREMENTS
 
 Grade = Literal["networks", "masks", "no model"]
@@ -31,7 +31,8 @@ INPUTS = (
     *(f"{name}, against the best" for name in _LED),
     *(f"{name}, the best against the rest" for name in _LED),
 )
-_OVERLAP = MEASUREMENTS.index("overlap")
+_OVERLAP, OUTSIDE = MEASUREMENTS.index("overlap"), MEASUREMENTS.index("mask outside")
+_ELSEWHERE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +77,9 @@ class Verifier:
         return Verifier(*(Scorer.of(saved[part]) for part in ("key", "between", "chosen")))
 
     def log_odds(self, inputs: Floats) -> Floats:
-        """For the rows of `with_leads`."""
+        """For the rows of `with_leads`. A mask cannot speak for a pose in another place, however good that looks."""
         scorer, columns = self._scorer(inputs)
-        return scorer(inputs[:, columns])
+        return np.minimum(scorer(inputs[:, columns]), np.where(is_elsewhere(inputs), 0, np.inf))
 
     def alone(self, inputs: Floats) -> Floats:
         """The same from the picture alone, with no witness and no rival: whether something of this shape is there."""
@@ -117,6 +118,11 @@ def weights_text() -> str:
 def has_mask(rows: Floats) -> bool:
     """Whether a frame's poses were measured against a mask."""
     return len(rows) > 0 and not np.isnan(rows[0, _OVERLAP])
+
+
+def is_elsewhere(rows: Floats) -> Mask:
+    """The poses that cover next to none of their frame's mask."""
+    return rows[:, OUTSIDE] > _ELSEWHERE
 
 
 def with_leads(rows: Floats) -> Floats:

@@ -67,7 +67,7 @@ def test_the_demo_opens_ready_and_the_window_closes_in_mid_run(sit_down):
     first = sit_down()
     first.choose("demo")
     first.press("T", wait=False)
-    first.qtbot.waitUntil(lambda: first.workspace.frame > 10, timeout=120_000)
+    first.qtbot.waitUntil(lambda: first.workspace.track.state(10) is State.TRACKING, timeout=120_000)
     first.close()
 
     second = sit_down()

@@ -29,7 +29,7 @@ def clip(odds, cuts=()):
         finding = Finding(Sighting(frame, frame / 30, 1, True, b"mask", cut=float(frame in cuts)))
         for which, value in enumerate(pair):
             if value is not None:
-                row = as_row({"shading": value, "overlap": 1, "visible share": 1})
+                row = as_row({"shading": value, "overlap": 1, "visible share": 1, "firmness": 6})
                 finding = finding.with_candidate(TARGET, Candidate((0, which), "test", POSES[which], row))
         findings.append(finding)
     return findings
