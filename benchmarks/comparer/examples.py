@@ -111,7 +111,7 @@ def _optima(rng: Generator, target: Target, frame: Frame, mask: Region, truth: P
 
     def fit(pose: Pose) -> float:
         silhouette: Mask = model.depth(marked.crop.into(pose), marked.focal(1), marked.size(1)) > 0
-        return fit_mask(silhouette, marked.masks[1] > 0.5, marked.usable[1]).score + rng.normal(0, 0.1)
+        return fit_mask(silhouette, marked.mask[::2, ::2], marked.usable[1]).score + rng.normal(0, 0.1)
 
     chosen = [shaken(rng, truth, 1)]
     for pose in sorted(rough, key=fit, reverse=True):

@@ -24,7 +24,7 @@ _FLOW, _FAULTS = 0.8, 3.0
 """The weights of the two maps. They say far more of each picture than its label does, so training is short."""
 
 
-def _layer(before: int, after: int, stride: int = 1, size: int = 3) -> nn.Module:
+def _layer(before: int, after: int, stride: int = 1, size: int = 3) -> nn.Sequential:
     return nn.Sequential(nn.Conv2d(before, after, size, stride, 1, bias=False), nn.BatchNorm2d(after), nn.ReLU(True))
 
 
@@ -62,12 +62,12 @@ class Comparer(nn.Module):
 def train(examples: Sequence[tuple[Model, Example]], steps: int, out: Path) -> None:
     """Write the network as ONNX."""
     torch.manual_seed(0)
-    rng, network = np.random.default_rng(0), Comparer().to(memory_format=torch.channels_last)
+    rng, network = np.random.default_rng(0), Comparer()
     optimiser = torch.optim.AdamW(network.parameters(), _RATE, weight_decay=_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, steps, pct_start=0.05, anneal_strategy="linear")
     for _ in range(steps):
         optimiser.zero_grad()
-        torch.stack(losses(network, *batch(rng, examples))).sum().backward()
+        torch.autograd.backward(sum(losses(network, *batch(rng, examples)), torch.zeros(())))
         nn.utils.clip_grad_norm_(network.parameters(), 3)
         optimiser.step()
         schedule.step()

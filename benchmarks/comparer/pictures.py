@@ -54,7 +54,7 @@ def random_bodies(rng: Generator, mesh: Mesh, pose: Pose, others: Sequence[Mesh]
             grip = unit(rng.normal(size=3) + 0.5 * side)
             bodies.append(_limb(ball, palm, centre + grip * (hull @ grip).max(), thickness, skin))
     for _ in range(rng.choice([0, 0, 0, 1, 1, 2])):
-        other = others[rng.integers(len(others))].scaled(rng.uniform(0.5, 1.6))
+        other = others[int(rng.integers(len(others)))].scaled(rng.uniform(0.5, 1.6))
         place = make_pose(random_rotation(rng), centre + unit(rng.normal(size=3)) * rng.uniform(0.6, 1.0) * (1, 1, 0.7))
         alike = rng.random() < 0.35
         bodies.append(Body(other, place, colour if alike else random_colour(rng), alike and metal, roughness))
@@ -135,7 +135,7 @@ def _through_camera(rng: Generator, light: Floats, moving: Floats) -> Image:
         share = cv2.filter2D(moving, -1, streak)[..., None]
         light = cv2.filter2D(light * moving[..., None], -1, streak) + (1 - share) * light
     light = cv2.GaussianBlur(light * np.float32(math.exp(rng.normal(0.1, 0.5))), (0, 0), rng.uniform(0.5, 1.1))
-    side = rng.choice([SIZE, rng.integers(SIZE // 4, SIZE)])
+    side = rng.choice([SIZE, int(rng.integers(SIZE // 4, SIZE))])
     picture = 255 * cv2.resize(light, (side, side), interpolation=cv2.INTER_AREA).clip(0, 1) ** (1 / 2.2)
     picture += rng.uniform(0, 3.5) * rng.standard_normal(picture.shape, np.float32)
     quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 98))]

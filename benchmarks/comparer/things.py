@@ -144,8 +144,8 @@ def random_rotation(rng: Generator) -> Floats:
 
 def piece_of(rng: Generator, photographs: Sequence[Image], size: int) -> Image:
     """A square of one, at any scale and in any of four turns."""
-    photograph = photographs[rng.integers(len(photographs))]
+    photograph = photographs[int(rng.integers(len(photographs)))]
     side = rng.integers(size // 2, min(photograph.shape[:2]))
     y, x = (rng.integers(length - side + 1) for length in photograph.shape[:2])
     piece = cv2.resize(photograph[y : y + side, x : x + side], (size, size), interpolation=cv2.INTER_LINEAR)
-    return np.ascontiguousarray(np.rot90(piece, rng.integers(4)))
+    return np.ascontiguousarray(np.rot90(piece, int(rng.integers(4))))

@@ -58,6 +58,11 @@ def decisive_check(target: Target, verifier: Verifier, finding: Finding, choice:
     return Check(*verifier.weakest(finding.inputs[choice.index]), "usually")
 
 
+def _is_lost(target: Target, choice: Choice) -> bool:
+    """Also if next to no path goes through it: the calibration has seen too few of those to tell them apart."""
+    return min(choice.confidence, float(choice.support[choice.index])) < target.settings.candidate_confidence
+
+
 def _result(target: Target, verifier: Verifier, finding: Finding, choice: Choice | None, pose: Pose | None) -> Result:
     frame, settings = finding.sighting.frame, target.settings
     if choice is None or pose is None:
@@ -69,7 +74,7 @@ def _result(target: Target, verifier: Verifier, finding: Finding, choice: Choice
         Check("visible share", values["visible share"], settings.min_visible_share),
         *(Check(n, values[n], verifier.usual(n), "usually") for n in _PLOTTED if np.isfinite(values[n])),
     )
-    if choice.confidence < settings.candidate_confidence:
+    if _is_lost(target, choice):
         return Result(frame, State.LOST, choice.confidence, checks=checks)
     state = State.TRACKING if choice.confidence >= settings.keep_confidence else State.RECOVERING
     pose = pose @ target.model.model_from_object
@@ -103,7 +108,7 @@ def _aligned(
         hypothesis: tuple[int, int] | None = None
         for n in order:
             choice, pose = choices[n], poses[n]
-            if choice is None or pose is None or choice.confidence < target.settings.candidate_confidence:
+            if choice is None or pose is None or _is_lost(target, choice):
                 last = None
                 continue
             before, hypothesis = hypothesis, findings[n].candidates[choice.index].hypothesis

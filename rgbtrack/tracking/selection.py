@@ -39,12 +39,10 @@ _VISIBLE, _FIRMNESS = MEASUREMENTS.index("visible share"), MEASUREMENTS.index("f
 
 def weights_of(findings: Sequence[Finding]) -> Floats:
     """How much each frame's log-odds count."""
-    on_key = np.array([has_mask(finding.inputs) for finding in findings])
-    segments = np.cumsum([finding.sighting.is_key for finding in findings])
-    weights = np.where(
-        on_key, _KEY_WEIGHT, np.minimum(_BETWEEN_WEIGHT, _SEGMENT_WEIGHT / np.bincount(segments)[segments])
-    )
-    return np.where(on_key & [finding.sighting.direction == 0 for finding in findings], _SEED_WEIGHT, weights)
+    segments = np.cumsum(is_key := [finding.sighting.is_key for finding in findings])
+    between = np.minimum(_BETWEEN_WEIGHT, _SEGMENT_WEIGHT / np.bincount(segments)[segments])
+    is_seed = [finding.sighting.direction == 0 and has_mask(finding.inputs) for finding in findings]
+    return np.select([is_seed, is_key], [_SEED_WEIGHT, _KEY_WEIGHT], between)
 
 
 def floors_of(finding: Finding) -> Floats:

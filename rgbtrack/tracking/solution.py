@@ -131,10 +131,8 @@ class Solution:
 
     def _mask_for(self, anchor: Anchor, belief: float, shown: Region | None) -> Region | None:
         """For a bare pose: the witness's mask, or what shows of the pose if that is plausible and the two disagree."""
-        asked = shown and (self._seeds or self._checkers.folder)
-        seen = (
-            self._tracker(anchor.frame).find(read_frame(self._clip, anchor.frame), shown) if shown and asked else None
-        )
+        frame, asked = read_frame(self._clip, anchor.frame), self._seeds or self._checkers.folder
+        seen = self._tracker(anchor.frame).find(frame, shown) if shown and asked else None
         if shown and not (seen and seen.overlap(shown) > 0.3) and (belief >= PLAUSIBLE or not self._seeds):
             # A witness that starts from a wrong pose would bear it out for ever.
             seen = shown

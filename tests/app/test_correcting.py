@@ -35,7 +35,7 @@ def test_a_loss_is_mended_with_a_box(person, tmp_path):
     person.open("Ctrl+Shift+N", footage.folder)
     person.choose("pause_on_loss")
     person.press("T")
-    assert (person.workspace.frame, person.workspace.track.state(7)) == (6, State.PENDING)
+    assert (person.workspace.frame, person.workspace.track.state(8)) == (6, State.PENDING)
     assert "Lost on frame 6" in person.messages[-1]
     person.choose("pause_on_loss")
     person.press("T")

@@ -48,6 +48,11 @@ class _LossWatch:
             if result.frame in reached and result.state is not State.RECOVERING:
                 loss = loss or (Loss(id, result.frame) if result.state is State.LOST and self._held[id] else None)
                 self._held[id] = result.state is State.TRACKING
+        # Frames that were only in doubt when they were reached may since have turned out lost.
+        earlier = {result.frame for result in update.results if result.state is State.LOST} - reached
+        for step in (-1, 1):
+            while loss and loss.frame + step in earlier:
+                loss = Loss(id, loss.frame + step)
         return loss
 
 
