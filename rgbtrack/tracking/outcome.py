@@ -55,7 +55,7 @@ def decisive_check(target: Target, verifier: Verifier, finding: Finding, choice:
     rival = float(choice.support[finding.distances[choice.index] >= RIGHT].max(initial=0))
     if rival > 1 - keep and rival > 1 - own - rival:
         return Check("share against a rival pose", own / (own + rival), keep)
-    return Check(*verifier.weakest(finding.inputs[choice.index]), "usually")
+    return Check(*verifier.weakest(finding.inputs[choice.index], has_won=own > keep), "usually")
 
 
 def _is_lost(target: Target, choice: Choice) -> bool:

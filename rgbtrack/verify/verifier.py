@@ -86,10 +86,16 @@ class Verifier:
         own = np.where(np.arange(len(INPUTS)) < len(MEASUREMENTS), inputs, 0)
         return self.between(own[:, _columns(self.between.names)])
 
-    def weakest(self, inputs: Floats) -> tuple[str, float, float]:
-        """For one row, the input that costs it most, with its value and the value that right poses usually have."""
-        scorer, columns = self._scorer(inputs[None])
-        row = inputs[columns]
+    def weakest(self, inputs: Floats, has_won: bool) -> tuple[str, float, float]:
+        """For one row, the input that costs it most, with its value and the value that right poses usually have.
+
+        Once it `has_won` against its rivals and "none of these", only `chosen` can still doubt it.
+        """
+        scorer, measured = (
+            self.chosen if has_won else self._scorer(inputs[None])[0],
+            dict(zip(INPUTS, inputs, strict=True)),
+        )
+        row = np.array([measured.get(name, np.nan) for name in scorer.names])
         mended = np.where(np.eye(len(row), dtype=bool), scorer.mean, row)
         worst = int(np.argmax(scorer(mended)))
         return scorer.names[worst], float(np.nan_to_num(row[worst])), float(scorer.mean[worst])
