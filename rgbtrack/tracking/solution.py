@@ -19,6 +19,7 @@ from rgbtrack.hypotheses.neighbours import Neighbour
 from rgbtrack.hypotheses.seeds import PLAUSIBLE, examine_mask, examine_pose, fits_better_mirrored, plausibility
 from rgbtrack.hypotheses.witness import LEG, Witness
 from rgbtrack.inputs.clip import Clip, ahead, read_ahead, read_frame
+from rgbtrack.memory import release_freed_memory
 from rgbtrack.propose.registration import register
 from rgbtrack.segment.seam import MaskTracker
 from rgbtrack.tracking.outcome import results_of
@@ -183,6 +184,7 @@ class Solution:
                         unseen.remove(index)
                         yield self._glimpse(index, frames.step)
                 yield self._checkpoint(start := segment[-1].frame)
+                release_freed_memory()
 
     def _sightings(self, keys: Sequence[int], frames: range) -> Generator[list[Sighting]]:
         """From the last of `keys`, of which the first is the anchor."""
