@@ -91,14 +91,11 @@ class Verifier:
 
         Once it `has_won` against its rivals and "none of these", only `chosen` can still doubt it.
         """
-        scorer, measured = (
-            self.chosen if has_won else self._scorer(inputs[None])[0],
-            dict(zip(INPUTS, inputs, strict=True)),
-        )
-        row = np.array([measured.get(name, np.nan) for name in scorer.names])
+        scorer = self.chosen if has_won else self._scorer(inputs[None])[0]
+        row = np.array([inputs[INPUTS.index(name)] if name in INPUTS else np.nan for name in scorer.names])
         mended = np.where(np.eye(len(row), dtype=bool), scorer.mean, row)
-        worst = int(np.argmax(scorer(mended)))
-        return scorer.names[worst], float(np.nan_to_num(row[worst])), float(scorer.mean[worst])
+        worst = int(np.argmax(np.where(np.isnan(row), -np.inf, scorer(mended))))
+        return scorer.names[worst], float(row[worst]), float(scorer.mean[worst])
 
     def usual(self, name: str) -> float:
         """The mean of a measurement over the right poses of the fit."""

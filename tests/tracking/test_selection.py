@@ -13,7 +13,7 @@ from rgbtrack.settings import Settings
 from rgbtrack.tracking.context import CONTEXT
 from rgbtrack.tracking.selection import Selector
 from rgbtrack.verify.measurements import as_row
-from rgbtrack.verify.verifier import INPUTS, Scorer, Verifier, load_verifier
+from rgbtrack.verify.verifier import INPUTS, Scorer, Verifier, load_verifier, with_leads
 from tests.scenes import CAMERA, CARTON, pose
 
 TARGET = Target.of(Model(CARTON), CAMERA, Settings())
@@ -84,3 +84,10 @@ def test_the_shipped_weights_are_for_the_measurements_that_are_made(grade):
     assert {*verifier.key.names, *verifier.between.names} <= {*INPUTS}
     assert verifier.chosen.names == CONTEXT
     assert ("features, against the best" in verifier.key.names) == (grade == "networks")
+
+
+def test_what_is_named_against_a_pose_was_measured():
+    row = as_row({"likeness, loosely": 9, "firmness": 6})
+    inputs = with_leads(row[None])[0]
+    name, value, _ = load_verifier("networks").weakest(inputs, has_won=True)
+    assert (name, value) in {("likeness, loosely", 9), ("firmness", 6)}
