@@ -54,7 +54,6 @@ def fit_frames(recordings: Sequence[Recording], grade: str) -> Verifier:
 def fit_chosen(examples: Sequence[tuple[Floats, Floats, Floats]]) -> Scorer:
     """From each recording's context, errors and weights."""
     context, errors, weights = map(np.concatenate, zip(*examples, strict=True))
-    context[:, np.isnan(context).all(axis=0)] = 0
     context, right, weights = context[weights > 0], errors[weights > 0] <= 1, weights[weights > 0] / weights.sum()
 
     def loss(odds: list[Floats]) -> tuple[float, list[Floats]]:
@@ -83,7 +82,7 @@ def fit_grade(recordings: Sequence[Recording], grade: str) -> tuple[Verifier, li
         choices = recording.selector.paths(recording.findings, blind[fold])
         context = context_of(recording.findings, choices)
         if grade != "networks":
-            context[:, ["features" in name for name in CONTEXT]] = np.nan
+            context[:, ["features" in name for name in CONTEXT]] = 0
         examples.append((context, chosen_errors(recording, choices), frame_weights(recording)))
     for n in range(FOLDS):
         others = [example for example, fold in zip(examples, folds, strict=True) if fold != n]

@@ -2,9 +2,16 @@
 
 import ctypes
 import platform
+from functools import cache
 
 
 def release_freed_memory() -> None:
     """glibc keeps the pages that large arrays leave between small, lasting ones: some 10 MB for each key frame."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+    if glibc := _glibc():
+        glibc.malloc_trim(0)
+
+
+@cache
+def _glibc() -> ctypes.CDLL | None:
+    """Elsewhere, finding that out reads the whole interpreter."""
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
