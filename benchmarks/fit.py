@@ -65,7 +65,7 @@ def fit_chosen(examples: Sequence[tuple[Floats, Floats, Floats]]) -> Scorer:
 
 def chosen_errors(recording: Recording, choices: Sequence[Choice | None]) -> Floats:
     """NaN where nothing was chosen."""
-    return np.array([errors[c.index] if c else np.nan for errors, c in zip(recording.errors, choices, strict=True)])
+    return np.array([recording.truth.error(n, choice.pose) if choice else np.nan for n, choice in enumerate(choices)])
 
 
 def fit_grade(recordings: Sequence[Recording], grade: str) -> tuple[Verifier, list[Verifier]]:

@@ -36,6 +36,31 @@ from rgbtrack.tracking.selection import Selector
 from rgbtrack.tracking.solution import Solution
 
 
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """Judges poses as the scorer does, with its one factor on distance."""
+
+    poses: Floats
+    """For each frame, `camera_from_object`. NaN where there is no reference."""
+    absent: Floats
+    """Whether no pose is right on it."""
+    points: Floats
+    """(4, N): the model's extreme points."""
+    like_points: Floats
+    """The same in the object's frame, under each symmetry."""
+    limit: float
+    """Metres."""
+    factor: float = 1.0
+
+    def error(self, n: int, pose: Pose) -> float:
+        """Of a `camera_from_model` on the nth frame, over the error that is still right."""
+        if self.absent[n]:
+            return np.inf
+        theirs, ours = (self.poses[n] @ self.like_points)[:, :3], (pose @ self.points)[:3]
+        gaps = [np.linalg.norm(theirs - ours - (factor - 1) * pose[:3, 3:], axis=1) for factor in (1, self.factor)]
+        return float(np.max(gaps, axis=2).min() / self.limit)
+
+
 @dataclass
 class Recording:
     """One run on one clip or picture."""
@@ -46,8 +71,7 @@ class Recording:
     """Recordings that share footage or an object share this, and are left out of a fit together."""
     document: Document
     findings: list[Finding]
-    errors: list[Floats]
-    """For each frame, each candidate's error over the error that is still right. NaN where there is no reference."""
+    truth: Truth
     scored: Floats
     """Whether each frame counts for `held`."""
     hidden: Floats
@@ -63,9 +87,12 @@ class Recording:
         finding = self.findings[0]
         own = sum(candidate.inherited is None for candidate in finding.candidates)
         alone = Finding(finding.sighting, finding.candidates[:own], finding.distances[:own, :own])
-        return replace(
-            self, findings=[alone], errors=[self.errors[0][:own]], scored=self.scored[:1], hidden=self.hidden[:1]
-        )
+        return replace(self, findings=[alone], scored=self.scored[:1], hidden=self.hidden[:1])
+
+    @cached_property
+    def errors(self) -> list[Floats]:
+        """For each frame, each candidate's `Truth.error`."""
+        return [np.array([self.truth.error(n, pose) for pose in f.poses]) for n, f in enumerate(self.findings)]
 
     @cached_property
     def target(self) -> Target:
@@ -122,8 +149,7 @@ def record(folder: Path, data: Path, out: Path, start: str, mask_tracker: str, m
         except RegistrationError:
             continue
         source = folder.parent.name if "images" in sequence.info else _source(folder.name)
-        errors, scored, hidden = _truth(reference, folder, document, findings, first)
-        errors = [np.full(len(own), np.inf) if mesh_of else own for own in errors]
+        truth, scored, hidden = _truth(reference, folder, document, findings, first)
         recordings.append(
             Recording(
                 out.stem,
@@ -131,7 +157,7 @@ def record(folder: Path, data: Path, out: Path, start: str, mask_tracker: str, m
                 source,
                 document,
                 findings,
-                errors,
+                replace(truth, absent=np.ones_like(hidden)) if mesh_of else truth,
                 scored,
                 hidden,
                 time.perf_counter() - began,
@@ -177,8 +203,8 @@ def _track(
 
 def _truth(
     reference: Any, folder: Path, document: Document, findings: list[Finding], first: int
-) -> tuple[list[Floats], Floats, Floats]:
-    """As the scorer judges, with its one factor on distance."""
+) -> tuple[Truth, Floats, Floats]:
+    """With the frames that are scored, and those that are hidden."""
     frames, model = np.arange(len(findings)) + first, target_of(document, document.objects[0]).model
     hidden = np.isin(frames, list(reference.hidden))
     truths = reference.poses[frames]
@@ -187,20 +213,12 @@ def _truth(
         truths = np.loadtxt(folder / "truth.txt")[frames, :16].reshape(-1, 4, 4)
     points = np.column_stack([model.shape.extreme_points, np.ones(len(model.shape.extreme_points))]).T
     like = np.array(reference.symmetries) @ model.object_from_model @ points
-
-    def error(pose: Pose, truth: Pose, factor: float = 1.0) -> float:
-        ours = (pose @ points)[:3] + (factor - 1) * pose[:3, 3:]
-        return float(np.linalg.norm((truth @ like)[:, :3] - ours, axis=1).max(axis=1).min() / reference.diameter)
-
+    limit = reference.info.get("wrong", 0.2) * reference.diameter
+    truth = Truth(truths, hidden, points, like, limit)
     ratios = [
-        np.linalg.norm((truth @ model.object_from_model)[:3, 3]) / np.linalg.norm(pose[:3, 3])
-        for finding, truth in zip(findings, truths, strict=True)
+        np.linalg.norm((truths[n] @ model.object_from_model)[:3, 3]) / np.linalg.norm(pose[:3, 3])
+        for n, finding in enumerate(findings)
         for pose in finding.poses[:1]
-        if error(pose, truth) < 0.4
+        if truth.error(n, pose) * limit < 0.4 * reference.diameter
     ]
-    factor, limit = float(np.clip(np.median(ratios or np.ones(1)), 0.95, 1.05)), reference.info.get("wrong", 0.2)
-    errors = [
-        np.array([np.inf if unseen else min(error(p, truth), error(p, truth, factor)) / limit for p in finding.poses])
-        for finding, truth, unseen in zip(findings, truths, hidden, strict=True)
-    ]
-    return errors, scored, hidden
+    return replace(truth, factor=float(np.clip(np.median(ratios or np.ones(1)), 0.95, 1.05))), scored, hidden

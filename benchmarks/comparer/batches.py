@@ -1,6 +1,7 @@
 """Examples as the network takes them, with what it should answer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,10 +10,11 @@ from numpy.random import Generator
 from torch import Tensor
 
 from benchmarks.comparer.examples import Example, shaken
-from rgbtrack.arrays import Floats, Mask, Pose
+from rgbtrack.arrays import Floats, Image, Mask, Pose
 from rgbtrack.engine.target import Target
+from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.crop import Crop
-from rgbtrack.geometry.transforms import invert, transform
+from rgbtrack.geometry.transforms import invert, make_pose, transform
 from rgbtrack.render.model import Model
 from rgbtrack.render.renderer import Rendering
 from rgbtrack.settings import Settings
@@ -29,6 +31,8 @@ _PICTURES, POSES = 12, 4
 """In a batch, and of each picture."""
 _NEAR = 0.6
 """The distance within which a pose has a flow."""
+_MARGIN = 24
+"""Pixels of background that are mirrored outwards."""
 
 
 def batch(rng: Generator, examples: Sequence[tuple[Model, Example]]) -> tuple[Tensor, Tensor, Tensor]:
@@ -39,9 +43,11 @@ def batch(rng: Generator, examples: Sequence[tuple[Model, Example]]) -> tuple[Te
         best = int(np.argmin(example.distances + rng.uniform(0, 0.12, len(example.poses))))
         others = rng.choice(np.delete(np.arange(len(example.poses)), best), POSES - 2)
         poses = [example.poses[n] for n in (best, *others)]
-        for pose in (*poses, shaken(rng, poses[0], rng.uniform(1, 4))):
-            crop = crop_for(model, example.camera, pose)
-            picture, inside = crop.cut(example.picture)
+        camera, image = _reframed(rng, example)
+        slid = make_pose(np.eye(3), (*rng.normal(0, 0.2 * (rng.random() < 0.15), 2), 0))
+        for pose in (*poses, slid @ shaken(rng, poses[0], rng.uniform(1, 5))):
+            crop = crop_for(model, camera, pose)
+            picture, inside = crop.cut(image)
             stack, drawn = input_for(model, crop, picture, inside, pose)
             distances.append(np.inf if truth is None else target.distance(pose, truth))
             flow = np.zeros((CELLS**2, 3))
@@ -53,6 +59,15 @@ def batch(rng: Generator, examples: Sequence[tuple[Model, Example]]) -> tuple[Te
             truths.append(vary.place(np.hstack([faults, flow]), CELLS).float())
     inputs, maps = (torch.stack(values).permute(0, 3, 1, 2) for values in (stacks, truths))
     return inputs, torch.tensor(distances).float(), maps
+
+
+def _reframed(rng: Generator, example: Example) -> tuple[Camera, Image]:
+    """With its borders anywhere. If only a wrong pose's crop reached past them, that would give the answer away."""
+    wide = cv2.copyMakeBorder(example.picture, *[_MARGIN] * 4, cv2.BORDER_REFLECT)
+    cuts = np.where(rng.random(4) < 0.12, _MARGIN + rng.triangular(0.1, 0.15, 0.45, 4) * len(example.picture), 0)
+    left, top, right, bottom = cuts.astype(int).tolist()
+    image = wide[top : wide.shape[0] - bottom, left : wide.shape[1] - right].copy()
+    return example.camera.window(left - _MARGIN, top - _MARGIN, *image.shape[1::-1], 1), image
 
 
 def _flow_of(crop: Crop, drawn: Rendering, pose: Pose, truth: Pose) -> Floats:
@@ -83,7 +98,9 @@ class _Variation:
 
 def _faults_of(model: Model, example: Example, crop: Crop, drawn: Rendering, inside: Mask) -> Floats:
     """For each cell: how far the outline is wrong, how far the surface is, and how much is hidden."""
-    covered = ~inside | (crop.coverage(example.covered) > 0.5 if example.covered else False)
+    covered = ~inside | (
+        replace(crop, camera=example.camera).coverage(example.covered) > 0.5 if example.covered else False
+    )
     outline = surface = silhouette = drawn.silhouette
     if example.truth is not None:
         true = model.renderer.render(crop.pinhole, [crop.into(example.truth)])[0]

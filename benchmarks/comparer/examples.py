@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -10,7 +10,7 @@ import numpy as np
 import trimesh
 from numpy.random import Generator
 
-from benchmarks.comparer.pictures import SIZE, photograph_of, random_bodies, random_camera
+from benchmarks.comparer.pictures import photograph_of, random_bodies, random_camera
 from benchmarks.comparer.things import Thing, random_rotation, random_thing
 from rgbtrack.appearance.colours import ColourModel, ColourSample
 from rgbtrack.appearance.mask_fit import fit_mask
@@ -31,6 +31,8 @@ from rgbtrack.settings import Settings
 THINGS, PICTURES = 100, 12
 """In one file, and of each thing."""
 _RIVALS = 4
+_IMPOSTORS, _EMPTY = 0.06, 0.07
+"""The shares of the pictures that show another thing in its place, and nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,7 @@ class Example:
     covered: Region | None
     """Where something else is in front."""
     truth: Pose | None
-    """None if the picture shows another thing, or next to nothing of this one."""
+    """None if the picture shows another thing, nothing, or next to nothing of this one."""
     poses: list[Pose]
     distances: Floats
     """Of each pose from the truth."""
@@ -67,13 +69,13 @@ def _example(
     rng: Generator, thing: Thing, model: Model, things: Sequence[Thing], ball: Mesh, photographs: Sequence[Image]
 ) -> Example | None:
     (camera, distance), others = random_camera(rng), [other.real for other in things if other is not thing]
-    truth, impostor = make_pose(_attitude(rng), (0, 0, distance)), rng.random() < 0.06
+    truth, impostor = make_pose(_attitude(rng), (0, 0, distance)), rng.random() < _IMPOSTORS
     bodies = random_bodies(rng, others[rng.integers(len(others))] if impostor else thing.real, truth, others, ball)
+    if is_empty := rng.random() < _EMPTY:
+        bodies[0] = replace(bodies[0], mesh=ball.scaled(0.03), pose=make_pose(np.eye(3), (0.6, 0.6, distance)))
     picture, visible, covered = photograph_of(rng, bodies, camera, photographs)
-    if rng.random() < 0.1:  # at the border of the frame
-        width = int(rng.integers(SIZE * 2 // 5, SIZE * 3 // 4))
-        camera, picture = camera.window(0, 0, width, SIZE, 1), picture[:, :width].copy()
-        visible, covered = visible[:, :width], covered[:, :width]
+    if is_empty:
+        visible = model.depth(truth, camera.fx, camera.width) > 0
     # The witness errs too: it takes in a neighbour, or is of something else.
     marked = rng.choice([0, 1, 2], p=[0.88, 0.08, 0.04])
     mask = Region.from_mask((visible, visible | (covered & grow(visible, 20)), covered)[marked])
@@ -81,7 +83,7 @@ def _example(
         return None
     target = Target.of(model, camera, Settings())
     poses = _optima(rng, target, Frame(0, 0, picture), mask, truth)
-    absent = impostor or visible.sum() < 200
+    absent = impostor or is_empty or visible.sum() < 200
     distances = np.array([np.inf if absent else target.distance(pose, truth) for pose in poses])
     return Example(camera, picture, Region.from_mask(covered), None if absent else truth, poses, distances)
 

@@ -46,6 +46,7 @@ class Comparer(nn.Module):
             _layer(CHANNELS, 32, 2, 4), _layer(32, 48, 2), _Residual(48), _layer(48, 64, 2), _Residual(64)
         )
         self.faults, self.wide = nn.Conv2d(64, 3, 1), _layer(64, 96, 2)
+        self.deep, self.back = _Residual(96), nn.ConvTranspose2d(96, 64, 2, 2)
         self.flow = nn.Sequential(_Residual(64), nn.Conv2d(64, 5, 1))
         self.verdict = nn.Sequential(nn.Linear(192, 96), nn.ReLU(), nn.Linear(96, len(REACHES)))
 
@@ -55,7 +56,8 @@ class Comparer(nn.Module):
 
     def with_faults(self, stacks: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The same, and the faults of each cell, which are only trained on."""
-        wide = self.wide(local := self.local(stacks))
+        wide = self.deep(self.wide(local := self.local(stacks)))
+        local = local + self.back(wide)
         return self.verdict(torch.cat([wide.mean((2, 3)), wide.amax((2, 3))], 1)), self.flow(local), self.faults(local)
 
 

@@ -35,7 +35,7 @@ class Body:
 
 def random_camera(rng: Generator) -> tuple[Camera, float]:
     """With the distance at which a thing of unit size fills two thirds of it."""
-    distance = math.exp(rng.uniform(math.log(1.6), math.log(9)))
+    distance = math.exp(rng.uniform(math.log(1.2), math.log(12)))
     return square_pinhole(distance * SIZE * rng.uniform(0.62, 0.72), SIZE), distance
 
 
@@ -56,6 +56,10 @@ def random_bodies(rng: Generator, mesh: Mesh, pose: Pose, others: Sequence[Mesh]
     for _ in range(rng.choice([0, 0, 0, 1, 1, 2])):
         other = others[int(rng.integers(len(others)))].scaled(rng.uniform(0.5, 1.6))
         place = make_pose(random_rotation(rng), centre + unit(rng.normal(size=3)) * rng.uniform(0.6, 1.0) * (1, 1, 0.7))
+        if rng.random() < 0.35:  # stacked, so that the edges of the two run on
+            other, way = other if rng.random() < 0.6 else mesh, np.eye(3)[rng.integers(3)] * rng.choice([-1, 1])
+            apart = (mesh.vertices @ way).max() - (other.vertices @ way).min()
+            place = pose @ make_pose(np.eye(3), way * apart + np.cross(way, rng.normal(0, 0.1, 3)))
         alike = rng.random() < 0.35
         bodies.append(Body(other, place, colour if alike else random_colour(rng), alike and metal, roughness))
     return bodies
@@ -126,7 +130,7 @@ def _lit(bodies: Sequence[Body], points: Floats, lamp: Floats) -> Floats:
 
 
 def _through_camera(rng: Generator, light: Floats, moving: Floats) -> Image:
-    """Motion, a soft lens, exposure, few pixels, noise and compression."""
+    """Motion, a soft lens, exposure, few pixels, noise, no colour, and compression."""
     if rng.random() < 0.45:
         streak, reach = np.zeros((15, 15), np.float32), np.rint(rng.normal(0, 2.5, 2)).clip(-7, 7).astype(int)
         cv2.line(streak, (7 - reach).tolist(), (7 + reach).tolist(), 1)
@@ -134,10 +138,12 @@ def _through_camera(rng: Generator, light: Floats, moving: Floats) -> Image:
         moving = np.ones_like(moving) if rng.random() < 0.3 else moving
         share = cv2.filter2D(moving, -1, streak)[..., None]
         light = cv2.filter2D(light * moving[..., None], -1, streak) + (1 - share) * light
-    light = cv2.GaussianBlur(light * np.float32(math.exp(rng.normal(0.1, 0.5))), (0, 0), rng.uniform(0.5, 1.1))
+    light = cv2.GaussianBlur(light * np.float32(math.exp(rng.normal(0.1, 0.5))), (0, 0), rng.uniform(0.4, 1.1))
     side = rng.choice([SIZE, int(rng.integers(SIZE // 4, SIZE))])
     picture = 255 * cv2.resize(light, (side, side), interpolation=cv2.INTER_AREA).clip(0, 1) ** (1 / 2.2)
     picture += rng.uniform(0, 3.5) * rng.standard_normal(picture.shape, np.float32)
+    if rng.random() < 0.06:
+        picture[:] = picture.mean(axis=2, keepdims=True)
     quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 98))]
     encoded = cv2.imencode(".jpg", picture.clip(0, 255).astype(np.uint8), quality)[1]
     return cv2.resize(cv2.imdecode(encoded, cv2.IMREAD_COLOR), (SIZE, SIZE))

@@ -13,7 +13,7 @@ from rgbtrack.arrays import Floats, Image
 from rgbtrack.geometry.mesh import Mesh
 
 _SIDES, _TEXELS = 32, 256
-_CARTONS = 0.12
+_CARTONS = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +31,15 @@ def random_thing(rng: Generator, photographs: Sequence[Image]) -> Thing:
     solid = (_block(rng) if is_carton else _solid(rng)).to_mesh()
     shape = Mesh(np.array(solid.vert_properties[:, :3], float), np.array(solid.tri_verts, np.int32))
     shape = shape.centred().scaled(1 / shape.diameter)
-    error = rng.choice([0, 0.01, 0.03])
+    error = rng.choice([0, 0.01, 0.02, 0.04])
     bent = shape.vertices * rng.normal(1, error, 3) + error / 3 * np.sin(shape.vertices @ rng.normal(0, 6, (3, 3)))
     real = Mesh(bent, shape.faces)
     if rng.random() > (0.75 if is_carton else 0.36):
         return Thing(real, shape)
     uv, texture = _unwrap(rng, shape), _print(rng, photographs)
     faded = cv2.addWeighted(texture, 1 - (share := rng.uniform(0, 0.3)), _print(rng, photographs), share, 0)
+    if rng.random() < 0.25:  # another label than the one that was scanned
+        faded[: _TEXELS // 3] = _print(rng, photographs)[: _TEXELS // 3]
     faded = cv2.GaussianBlur(faded, (0, 0), rng.uniform(0.3, 2))
     is_filed = rng.random() < (0.2 if is_carton else 0.5)
     return Thing(_printed(real, uv, texture), _printed(shape, uv, faded) if is_filed else shape)

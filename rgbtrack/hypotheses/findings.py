@@ -9,8 +9,10 @@ import numpy as np
 
 from rgbtrack.arrays import Floats, Pose
 from rgbtrack.engine.target import Target
+from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
 from rgbtrack.settings import DEFAULT_Z_RANGE
+from rgbtrack.verify.comparer import Comparison
 from rgbtrack.verify.verifier import INPUTS, with_leads
 
 CUT = (0.25, 0.6)
@@ -75,6 +77,10 @@ class Sighting:
         """See `packed_mask`."""
         return Region.unpack(self.packed_mask) if self.packed_mask else None
 
+    def crossed_from(self, before: "Sighting") -> "Sighting | None":
+        """Whichever of two in a row has the `step` and `cut` between them. None where two walks meet."""
+        return self if self.direction > 0 else before if before.direction < 0 else None
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
@@ -92,6 +98,22 @@ class Candidate:
     """Its standing on the key frame that it was followed from."""
     identity: float = 1.0
     """The probability that it is of the object: 0 for a known look-alike, a half after the two have met."""
+    information: Floats = field(default_factory=lambda: np.zeros((6, 6), np.float32))
+    """See `Comparison.information`."""
+
+    @staticmethod
+    def on(
+        target: Target,
+        frame: Frame,
+        hypothesis: tuple[int, int],
+        source: str,
+        pose: Pose,
+        row: Floats,
+        visible: Region | None,
+    ) -> "Candidate":
+        """One that was just measured on a frame."""
+        packed, information = visible.pack() if visible else None, Comparison.of(target, frame, pose).information
+        return Candidate(hypothesis, source, pose, row, packed, information=information)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ Each step reads only the findings so far and the pictures, so a run that resumes
 import math
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -34,8 +35,8 @@ _BEAM, _VETERANS = 3, 2
 """From a key frame the best few candidates are followed on, and the best few of those that were followed there."""
 _SERIOUS, _HOPELESS = 7.0, -6.0
 """Log-odds: how far a rival may trail the leader, and below which no new hypothesis is followed."""
-_PLAIN = 5.5
-"""Log-odds at which a pose plainly explains the mask, so that the dearer sources are not asked."""
+_PLAIN, _FAIR = 5.5, 3.0
+"""Log-odds at which a pose explains the mask so well that registration is skipped, or at least its dearest form."""
 _KEY_VIEW_REACHES = np.cos(np.radians([14, 30]))
 _KEYPOINT_VIEWS = 4
 _LOOK_BACK = 16
@@ -132,6 +133,8 @@ class Hypotheses:
             self._propose(key, key.registered(), last)
         if self._best_odds(frame) < _PLAIN and last:
             self._propose(key, key.recovered(last.pose, self._spread_views(last)), last)
+        if self._best_odds(frame) < _FAIR:
+            self._propose(key, key.registered_by_flow(), last)
         if self._best_odds(frame) > _HOPELESS:
             self._propose(key, key.turned(self._leader(frame).pose), last)
 
@@ -183,8 +186,10 @@ class Hypotheses:
                 for (_, _, follower), evidence in zip(followers, arrived, strict=True)
             ]
         for (origin, standing, _), pose, (row, visible) in zip(followers, poses, measured, strict=True):
-            packed = visible.pack() if visible else None
-            candidate = Candidate(origin.hypothesis, origin.source, pose, row, packed, standing, origin.identity)
+            candidate = Candidate.on(
+                self._target, self._frame(frame), origin.hypothesis, origin.source, pose, row, visible
+            )
+            candidate = replace(candidate, inherited=standing, identity=origin.identity)
             self._put(self.findings[frame].with_candidate(self._target, candidate))
 
     def _put(self, finding: Finding) -> None:

@@ -1,6 +1,7 @@
 """A key frame: proposes poses on the witness's mask, and measures them against it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from rgbtrack.appearance.colours import ColourModel, ColourSample
@@ -14,7 +15,7 @@ from rgbtrack.geometry.region import Region
 from rgbtrack.hypotheses.findings import Candidate, Finding
 from rgbtrack.hypotheses.neighbours import Neighbour, behind, is_taken
 from rgbtrack.propose.keypoints import match_keypoints
-from rgbtrack.propose.registration import observe_mask, polish, register_quickly
+from rgbtrack.propose.registration import best_by_engine, best_by_flow, observe_mask, polish, register_roughly
 from rgbtrack.propose.search import is_new, narrow, onto_mask, poses_around, rank, settle_symmetry
 from rgbtrack.propose.turns import half_turns, loose_turns, mirror_tilt
 from rgbtrack.verify.comparer import corrected
@@ -99,7 +100,15 @@ class KeyFrame:
 
     def registered(self) -> Proposals:
         """With no history."""
-        return [("registration", pose) for pose in register_quickly(self.target, self._view.observation)]
+        return [("registration", pose) for pose in best_by_engine(self.target, self._view.observation, self._rough)]
+
+    def registered_by_flow(self) -> Proposals:
+        """The same, with the mask as a start alone."""
+        return [("registration by flow", pose) for pose in best_by_flow(self.target, self.frame, self._rough)]
+
+    @cached_property
+    def _rough(self) -> list[Pose]:
+        return register_roughly(self.target, self._view.observation)
 
     def recovered(self, last: Pose, views: Sequence[KeyView]) -> Proposals:
         """The paper's rotations around the last believed pose, and keypoints against its key views."""
@@ -133,8 +142,9 @@ class KeyFrame:
     def with_proposals(self, finding: Finding, proposals: Proposals) -> Finding:
         """This frame's finding, with a new hypothesis for each."""
         for (source, pose), (row, visible) in zip(proposals, self.measure([p for _, p in proposals]), strict=True):
-            hypothesis, packed = (self.frame.index, len(finding.candidates)), visible.pack() if visible else None
-            finding = finding.with_candidate(self.target, Candidate(hypothesis, source, pose, row, packed))
+            hypothesis = self.frame.index, len(finding.candidates)
+            candidate = Candidate.on(self.target, self.frame, hypothesis, source, pose, row, visible)
+            finding = finding.with_candidate(self.target, candidate)
         return finding
 
     def settled(self, pose: Pose, last: Pose, views: Sequence[KeyView]) -> Pose:

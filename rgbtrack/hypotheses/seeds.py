@@ -41,9 +41,8 @@ def examine_pose(target: Target, frame: Frame, pose: Pose, seeds: Sequence[Colou
     own = ColourSample.of(observation.bins, silhouette, observation.inside)
     taught = target.knowing(ColourModel([ColourSample(known.foreground, own.background) for known in seeds] or [own]))
     evidence = gather_evidence(taught.appearance, observation, pose)
-    visible = evidence.visible_region
     row = as_row(against_picture(taught, evidence))
-    candidate = Candidate((frame.index, 0), "seed", pose, row, visible.pack() if visible else None)
+    candidate = Candidate.on(target, frame, (frame.index, 0), "seed", pose, row, evidence.visible_region)
     return Finding(Sighting(frame.index, frame.time, 0, True)).with_candidate(target, candidate), evidence
 
 

@@ -79,6 +79,7 @@ def finding_to_text(finding: Finding) -> str:
             _text(c.packed_visible),
             c.inherited,
             c.identity,
+            _text(c.information.astype("<f4").tobytes()),
         )
         for c in finding.candidates
     ]
@@ -98,8 +99,9 @@ def finding_from_text(text: str) -> Finding:
                 b64decode(visible) or None,
                 inherited,
                 identity,
+                _array(information, "<f4").reshape(6, 6),
             )
-            for (born, place), source, pose, row, visible, inherited, identity in saved
+            for (born, place), source, pose, row, visible, inherited, identity, information in saved
         )
         sighting["packed_mask"] = b64decode(sighting["packed_mask"]) or None
         return Finding(Sighting(**sighting), candidates, _array(distances, "<f4").reshape(len(saved), len(saved)))

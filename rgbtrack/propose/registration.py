@@ -1,6 +1,7 @@
 """Poses that explain a mask, with no history."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rgbtrack.appearance.evidence import gather_evidence
@@ -16,15 +17,18 @@ from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
 from rgbtrack.propose.depth_search import SearchStep, masked_depth, place, search_depth
 from rgbtrack.propose.published_search import bisect_on_area
-from rgbtrack.propose.search import distinct, narrow, poses_around, rank, settle_symmetry
+from rgbtrack.propose.search import Scored, distinct, narrow, poses_around, rank, refine_and_rank, settle_symmetry
 from rgbtrack.propose.silhouettes import propose_rotations
 from rgbtrack.settings import DEFAULT_Z_RANGE
+from rgbtrack.verify.comparer import Comparison, corrected
 
 MIN_MASK_PIXELS = 64
 
 _MASK_SHARE_OF_CROP = 0.7
 _MATCHES, _FINALISTS, _KEPT = 120, 16, 5
 _QUICK_MATCHES, _QUICK_FINALISTS, _QUICK_KEPT = 80, 12, 7
+_ROUGH_KEPT, _FLOW_STAGES = 32, ((1, 8), (3, 3))
+"""Each stage is a number of steps along the flow, and of the poses that are then kept."""
 _OVERREACH = 4.0
 """The search goes this factor past both ends of the interval. Otherwise an interval that just misses the object
 would be answered by a wrong rotation that happens to fit inside it."""
@@ -100,15 +104,31 @@ def register(
     return Registration(tuple(pose for pose in poses if z_range[0] <= pose[2, 3] <= z_range[1]), score, steps)
 
 
-def register_quickly(target: Target, observation: Observation) -> list[Pose]:
-    """The same for an observation's mask, at any distance and with a third of the work."""
+def register_roughly(target: Target, observation: Observation) -> list[Pose]:
+    """Distinct poses with about the outline of an observation's mask, at any distance; the best first."""
     model = target.model
     poses = [
         place(model, observation.crop, match)
         for match in propose_rotations(model.views, observation.mask, observation.inside, _QUICK_MATCHES)
     ]
-    ranked = narrow(target, observation, poses, _QUICK_FINALISTS) if poses else []
+    ranked = refine_and_rank(target.engine, observation, poses, Effort.ROUGH) if poses else []
+    return [entry.pose for entry in distinct(target, ranked, _ROUGH_KEPT)]
+
+
+def best_by_engine(target: Target, observation: Observation, rough: Sequence[Pose]) -> list[Pose]:
+    """The first few rough poses, fitted to the mask."""
+    ranked = refine_and_rank(target.engine, observation, rough[:_QUICK_FINALISTS], Effort.FINE) if rough else []
     return [entry.pose for entry in distinct(target, ranked, _QUICK_KEPT)]
+
+
+def best_by_flow(target: Target, frame: Frame, rough: Sequence[Pose]) -> list[Pose]:
+    """Those that end up most like the picture along the comparer's flow, which a poor mask does not mislead."""
+    poses = list(rough)
+    for rounds, kept in _FLOW_STAGES:
+        moved = [pose for start in poses if target.can_see(pose := corrected(target, frame, start, rounds))]
+        ranked = [Scored(pose, Comparison.of(target, frame, pose).likeness, n) for n, pose in enumerate(moved)]
+        poses = [entry.pose for entry in distinct(target, sorted(ranked, key=lambda entry: -entry.score), kept)]
+    return poses
 
 
 def polish(target: Target, frame: Frame, mask: Region, pose: Pose) -> Pose:

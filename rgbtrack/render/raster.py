@@ -1,7 +1,5 @@
 """The z-buffer: which face is nearest at each pixel, and how far it is."""
 
-import math
-
 import numpy as np
 
 from rgbtrack.arrays import Floats, Integers, Pose
@@ -11,6 +9,8 @@ from rgbtrack.geometry.mesh import Mesh
 
 NEAR = 1e-3
 """Metres. Surfaces are clipped at this distance in front of the camera."""
+_Corner = tuple[float, float, float]
+"""A pixel, and its inverse depth."""
 
 
 def rasterise(mesh: Mesh, camera_from_object: Pose, pinhole: Camera) -> tuple[Floats, Integers]:
@@ -48,41 +48,45 @@ def _draw(
 ) -> None:
     # Inverse depth is linear across the picture, so the buffer holds that until the end.
     height, width = depth.shape
-    screen = np.empty((len(points), 3))
+
+    def fill(face: int, a: _Corner, b: _Corner, c: _Corner) -> None:
+        """Unsigned indices and no branch in the inner loop: that is up to four times as fast."""
+        (x0, y0, w0), (x1, y1, w1), (x2, y2, w2) = a, b, c
+        left, right = max(np.ceil(min(x0, x1, x2)), 0.0), min(np.floor(max(x0, x1, x2)), width - 1.0)
+        top, bottom = max(np.ceil(min(y0, y1, y2)), 0.0), min(np.floor(max(y0, y1, y2)), height - 1.0)
+        area = (x1 - x0) * (y2 - y0) - (x2 - x0) * (y1 - y0)
+        if (left <= right) & (top <= bottom) & (abs(area) >= 1e-12):
+            share = 1 / area
+            b_x, b_y, c_x, c_y = (y2 - y0) * share, (x0 - x2) * share, (y0 - y1) * share, (x1 - x0) * share
+            for y in range(np.uint32(top), np.uint32(bottom + 1)):
+                for x in range(np.uint32(left), np.uint32(right + 1)):
+                    beta, gamma = b_x * (x - x0) + b_y * (y - y0), c_x * (x - x0) + c_y * (y - y0)
+                    w, before = np.float32(w0 + beta * (w1 - w0) + gamma * (w2 - w0)), depth[y, x]
+                    hit = (beta >= -1e-9) & (gamma >= -1e-9) & (beta + gamma <= 1 + 1e-9) & (w > before)
+                    depth[y, x] = w if hit else before
+                    face_ids[y, x] += (np.int32(face) - face_ids[y, x]) * hit
+
+    screen = [(0.0, 0.0, 0.0)] * len(points)
     for i in range(len(points)):
         w = 1 / max(points[i, 2], NEAR)
-        screen[i, 0], screen[i, 1], screen[i, 2] = fx * points[i, 0] * w + cx, fy * points[i, 1] * w + cy, w
-    polygon = np.empty((4, 3))
+        screen[i] = fx * points[i, 0] * w + cx, fy * points[i, 1] * w + cy, w
+    is_in_front = points[:, 2].min() >= NEAR
     for face in range(len(faces)):
-        corners = 0
+        if is_in_front:
+            first, second, third = np.uint32(faces[face, 0]), np.uint32(faces[face, 1]), np.uint32(faces[face, 2])
+            fill(face, screen[first], screen[second], screen[third])
+            continue
+        polygon = []
         for k in range(3):
-            a, b = faces[face, k], faces[face, k + 1 if k < 2 else 0]
+            a, b = faces[face, k], faces[face, (k + 1) % 3]
             if points[a, 2] >= NEAR:
-                polygon[corners, 0], polygon[corners, 1], polygon[corners, 2] = screen[a, 0], screen[a, 1], screen[a, 2]
-                corners += 1
+                polygon.append(screen[a])
             if (points[a, 2] >= NEAR) != (points[b, 2] >= NEAR):
                 t = (NEAR - points[a, 2]) / (points[b, 2] - points[a, 2])
-                polygon[corners, 0] = fx * (points[a, 0] + t * (points[b, 0] - points[a, 0])) / NEAR + cx
-                polygon[corners, 1] = fy * (points[a, 1] + t * (points[b, 1] - points[a, 1])) / NEAR + cy
-                polygon[corners, 2] = 1 / NEAR
-                corners += 1
-        for k in range(2, corners):
-            x0, y0, w0 = polygon[0, 0], polygon[0, 1], polygon[0, 2]
-            x1, y1, w1 = polygon[k - 1, 0], polygon[k - 1, 1], polygon[k - 1, 2]
-            x2, y2, w2 = polygon[k, 0], polygon[k, 1], polygon[k, 2]
-            left, right = math.ceil(max(min(x0, x1, x2), 0.0)), math.floor(min(max(x0, x1, x2), width - 1.0))
-            top, bottom = math.ceil(max(min(y0, y1, y2), 0.0)), math.floor(min(max(y0, y1, y2), height - 1.0))
-            area = (x1 - x0) * (y2 - y0) - (x2 - x0) * (y1 - y0)
-            if left > right or top > bottom or abs(area) < 1e-12:
-                continue
-            b_x, b_y, c_x, c_y = (y2 - y0) / area, (x0 - x2) / area, (y0 - y1) / area, (x1 - x0) / area
-            for y in range(top, bottom + 1):
-                for x in range(left, right + 1):
-                    beta, gamma = b_x * (x - x0) + b_y * (y - y0), c_x * (x - x0) + c_y * (y - y0)
-                    if min(beta, gamma, 1 - beta - gamma) >= -1e-9:
-                        w = w0 + beta * (w1 - w0) + gamma * (w2 - w0)
-                        if w > depth[y, x]:
-                            depth[y, x], face_ids[y, x] = w, face
+                cut = points[a] + t * (points[b] - points[a])
+                polygon.append((fx * cut[0] / NEAR + cx, fy * cut[1] / NEAR + cy, 1 / NEAR))
+        for k in range(2, len(polygon)):
+            fill(face, polygon[0], polygon[k - 1], polygon[k])
     for y in range(height):
         for x in range(width):
             depth[y, x] = 1 / depth[y, x] if depth[y, x] > 0 else 0

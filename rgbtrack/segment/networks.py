@@ -75,6 +75,8 @@ def from_hub(loader: Any, name: str, **options: Any) -> Any:
 
 def load_weights(model_class: Any, name: str, device: str, **options: Any) -> Any:
     """A model ready for inference. Only safetensors are read, so loading runs no code."""
+    if options.get("dtype") is load_torch().bfloat16:
+        options["attn_implementation"] = "eager"  # on a CPU, torch's fused kernel is no faster than in float32
     model, report = from_hub(
         model_class.from_pretrained, name, use_safetensors=True, output_loading_info=True, **options
     )

@@ -34,6 +34,9 @@ _BACKGROUND = 0.6
 """A candidate that covers this much of the picture is its background."""
 _STABLE, _ROOMS = 0.8, (0.1, 0.0)
 """The overlap of a mask at a strict and a lax threshold, and the room around its box in each try."""
+_DRAWN_OUT = 0.05 + 0.9 * np.vstack([np.eye(4), np.eye(4) + np.roll(np.eye(4), 1, 0)]).reshape(8, 2, 2)
+"""The same for the left, top, right and bottom: towards each side, and each corner."""
+_VERY_STABLE, _LARGER = 0.9, 1.1
 _SPECK = 0.05
 """Of the largest part."""
 
@@ -140,20 +143,33 @@ class Segmenter:
             return self._model.get_image_embeddings(pixels)
 
     def _decode(self, prompt: Prompt, window: Window) -> list[Region]:
-        """From a click, a patterned object's whole mask is often ragged. Its box then makes a far better prompt."""
+        """From a click, a patterned object's whole mask is often ragged. Its box then makes a far better prompt.
+
+        A ragged mask may also be just one end of the object, so its box is drawn out to each side in turn.
+        """
         answers = self._ask(prompt, window)
-        for room in _ROOMS:
-            if answers and not prompt.box and answers[0][1] < _STABLE:
-                corners = answers[0][0].corners[(0, 2), :]
-                (x0, y0), (x1, y1) = (corners + room * (corners - corners[::-1])).tolist()
-                boxed = self._ask(replace(prompt, box=(x0, y0, x1, y1)), window)
-                better = [answer for answer in boxed if answer[1] >= _STABLE and prompt.allows(answer[0])]
-                answers = sorted(better, key=lambda answer: -answer[0].area)[:2] + answers
+        if answers and not prompt.box and answers[0][1] < _STABLE:
+            for room in _ROOMS:
+                if answers[0][1] < _STABLE:
+                    better = [a for a in self._ask_around(prompt, window, answers[0][0], room) if a[1] >= _STABLE]
+                    answers = sorted(better, key=lambda answer: -answer[0].area)[:2] + answers
+            part = answers[0][0]
+            wider = [a for room in _DRAWN_OUT for a in self._ask_around(prompt, window, part, room)[:1]]
+            whole = [a for a in wider if a[1] >= _VERY_STABLE and a[0].area > _LARGER * part.area]
+            answers = sorted(whole, key=lambda answer: -answer[1])[:1] + answers
         distinct: list[Region] = []
         for region, _ in answers:
             if all(region.overlap(other) < 0.95 for other in distinct):
                 distinct.append(region)
         return distinct
+
+    def _ask_around(
+        self, prompt: Prompt, window: Window, region: Region, room: float | Floats
+    ) -> list[tuple[Region, float]]:
+        """With a box around a region, and a share of its size to spare on all sides or on each."""
+        corners = region.corners[(0, 2), :]
+        (x0, y0), (x1, y1) = (corners + room * (corners - corners[::-1])).tolist()
+        return [a for a in self._ask(replace(prompt, box=(x0, y0, x1, y1)), window) if prompt.allows(a[0])]
 
     def _ask(self, prompt: Prompt, window: Window) -> list[tuple[Region, float]]:
         """SAM2's masks, the likeliest first, each with how little it changes with the threshold."""

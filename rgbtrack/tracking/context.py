@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rgbtrack.arrays import Floats
+from rgbtrack.arrays import Floats, Pose
 from rgbtrack.engine.target import RIGHT
 from rgbtrack.hypotheses.findings import Finding
 from rgbtrack.verify.verifier import INPUTS
@@ -23,6 +23,8 @@ class Choice:
     """A frame's chosen candidate."""
 
     index: int
+    pose: Pose
+    """The candidate's, as its neighbours in time would have it."""
     confidence: float
     """The probability that it is right."""
     log_odds: Floats

@@ -99,7 +99,7 @@ def _aligned(
 ) -> list[Pose | None]:
     """Two hypotheses may be the same answer in different like poses. Outwards from a fixed frame, each takes over
     in the one that the last left off in. After a gap a hypothesis keeps its own, which key views may have chosen."""
-    poses = [f.candidates[c.index].pose if c else None for f, c in zip(findings, choices, strict=True)]
+    poses = [choice.pose if choice else None for choice in choices]
     if target.like_poses.is_trivial:
         return poses
     aligned, first = list(poses), min(fixed, default=0)

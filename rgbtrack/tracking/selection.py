@@ -13,6 +13,7 @@ from rgbtrack.engine.target import RIGHT, Target
 from rgbtrack.hypotheses.findings import CUT, Finding, SeedKind
 from rgbtrack.hypotheses.motion import link
 from rgbtrack.tracking.context import Choice, context_of
+from rgbtrack.tracking.smoother import smoothed
 from rgbtrack.verify.measurements import MEASUREMENTS
 from rgbtrack.verify.verifier import Verifier, has_mask
 
@@ -85,7 +86,8 @@ class Selector:
             choices.append(self._choose(findings[n], posterior[:-1] / posterior.sum(), odds[n]))
             if n:
                 backward = (message := transitions[n - 1] @ (emissions[n] * backward)) / message.sum()
-        return choices[::-1]
+        given = {frame for frame, kind in self._kinds.items() if kind is not SeedKind.MARKED}
+        return smoothed(self._target, findings, choices[::-1], given)
 
     def _vouched(self, finding: Finding, choice: Choice, trust: float) -> float:
         if self._kinds.get(finding.sighting.frame) is SeedKind.CONFIRMED:
@@ -109,7 +111,7 @@ class Selector:
 
     def transition(self, a: Finding, b: Finding) -> Floats:
         """(A + 1, B + 1) probabilities, up to a factor."""
-        crossed = b.sighting if b.sighting.direction > 0 else a.sighting if a.sighting.direction < 0 else None
+        crossed = b.sighting.crossed_from(a.sighting)
         ramps = [np.interp(crossed.cut, CUT, (0, 1)), np.interp(crossed.step, _LEAP, (0, 1))] if crossed else [0]
         cut = float(max(ramps)) ** 2
         if b not in self._links or len(self._links[b]) != len(a.candidates):
@@ -132,4 +134,4 @@ class Selector:
         support = (finding.distances < RIGHT) @ posterior
         given = self._kinds.get(finding.sighting.frame, SeedKind.MARKED) is not SeedKind.MARKED
         index = 0 if given else int(np.argmax(support * np.sqrt(posterior)))
-        return Choice(index, min(float(support[index]), 1.0), odds, support)
+        return Choice(index, finding.poses[index], min(float(support[index]), 1.0), odds, support)

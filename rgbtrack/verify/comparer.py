@@ -5,6 +5,7 @@ It is told no mask and nothing that was seen along a hypothesis, so it is eviden
 
 import threading
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from importlib.resources import files
 
 import cv2
@@ -13,7 +14,7 @@ import numpy as np
 from rgbtrack.appearance.colours import ColourModel, ColourSample, colour_bins
 from rgbtrack.arrays import Floats, Image, Mask, Pose
 from rgbtrack.compiled import kernel
-from rgbtrack.engine.solver import solve
+from rgbtrack.engine.solver import Matches, information, solve
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.crop import CROP_SIZE, OBJECT_SIZE, Crop
@@ -51,30 +52,48 @@ class Comparison:
 
     @staticmethod
     def of(target: Target, frame: Frame, pose: Pose) -> "Comparison":
-        """Run the network."""
-        if not hasattr(_loaded, "network"):  # one cannot serve two threads
-            saved = files(__package__).joinpath("comparer.onnx").read_bytes()
-            _loaded.network = cv2.dnn.readNetFromONNX(np.frombuffer(saved, np.uint8))
-        model, crop = target.model, crop_for(target.model, target.camera, pose)
-        stack, drawn = input_for(model, crop, *crop.cut(frame.image), pose)
-        _loaded.network.setInput(stack.transpose(2, 0, 1)[None].copy())
-        log_odds, flow = _loaded.network.forward(OUTPUTS)
-        return Comparison(model, pose, crop, drawn, log_odds[0], flow.reshape(5, -1).astype(float))
+        """Run the network, unless it has just run on the same."""
+        return _compare(target.model, target.camera, frame, pose.tobytes())
 
     @property
     def likeness(self) -> float:
         """The log-odds that the pose is right."""
         return float(self.log_odds[1])
 
-    @property
+    @cached_property
     def corrected(self) -> Pose:
         """The pose that fits the flow."""
-        crop, placed, (points, shares) = self.crop, self.crop.into(self.pose), cell_points(self.crop, self.drawn)
+        crop = self.crop
+        return crop.out_of(solve(crop.into(self.pose), [self._matches], crop.focal, SIDE, self.model.diameter, _SLACK))
+
+    @property
+    def information(self) -> Floats:
+        """(6, 6): how firmly the flow holds a turn and a shift in diameters, along the camera's axes."""
+        crop, axes = self.crop, np.zeros((6, 6))
+        axes[:3, :3] = axes[3:, 3:] = crop.crop_from_camera[:3, :3]
+        each = information(crop.into(self.corrected), self._matches, crop.focal, SIDE, self.model.diameter)
+        return np.nan_to_num(axes.T @ each.sum(axis=0) @ axes).astype(np.float32)
+
+    @cached_property
+    def _matches(self) -> Matches:
+        crop, (points, shares) = self.crop, cell_points(self.crop, self.drawn)
         across, down, shear = np.exp(self.flow[2]), np.exp(self.flow[3]), self.flow[4]
         pixels = crop.pinhole.project(points) + FLOW_UNIT * self.flow[:2].T
         sureness = across**2, across**2 * shear, (across * shear) ** 2 + down**2
-        matches = np.column_stack([transform(invert(placed), points), pixels, *sureness, np.sqrt(shares)])
-        return crop.out_of(solve(placed, [matches], crop.focal, SIDE, self.model.diameter, _SLACK))
+        return np.column_stack([transform(invert(crop.into(self.pose)), points), pixels, *sureness, np.sqrt(shares)])
+
+
+@lru_cache(12)
+def _compare(model: Model, camera: Camera, frame: Frame, packed_pose: bytes) -> Comparison:
+    if not hasattr(_loaded, "network"):  # one cannot serve two threads
+        saved = files(__package__).joinpath("comparer.onnx").read_bytes()
+        _loaded.network = cv2.dnn.readNetFromONNX(np.frombuffer(saved, np.uint8))
+    pose = np.frombuffer(packed_pose).reshape(4, 4).copy()
+    crop = crop_for(model, camera, pose)
+    stack, drawn = input_for(model, crop, *crop.cut(frame.image), pose)
+    _loaded.network.setInput(stack.transpose(2, 0, 1)[None].copy())
+    log_odds, flow = _loaded.network.forward(OUTPUTS)
+    return Comparison(model, pose, crop, drawn, log_odds[0], flow.reshape(5, -1).astype(float))
 
 
 def corrected(target: Target, frame: Frame, pose: Pose, rounds: int) -> Pose:

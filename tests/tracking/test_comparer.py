@@ -30,6 +30,17 @@ def test_the_truth_is_more_like_the_picture_than_a_half_turn_or_the_background(s
     assert elsewhere < 0
 
 
+@pytest.mark.parametrize("spare", [2, 10, 25])
+def test_a_border_of_the_picture_beside_the_object_is_no_evidence(spare):
+    model, (image, ids) = Model(plain(CARTON)), Scene(CAMERA, backdrop(400, 300), [CARTON]).picture([pose()])
+    rows, columns = (int(pixels.max()) + spare for pixels in np.nonzero(ids))
+    whole, cut = (
+        Comparison.of(Target.of(model, camera, Settings()), Frame(0, 0, picture), pose()).likeness
+        for camera, picture in ((CAMERA, image), (CAMERA.window(0, 0, columns, rows), image[:rows, :columns].copy()))
+    )
+    assert cut > whole - 1
+
+
 def test_the_flow_leads_towards_the_truth():
     target, rng, gains = Target.of(Model(plain(CARTON)), CAMERA, Settings()), np.random.default_rng(0), []
     for _ in range(12):
