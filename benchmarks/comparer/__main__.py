@@ -26,8 +26,8 @@ def main() -> None:
     """Make the examples that are missing, and train."""
     parser = argparse.ArgumentParser("python -m benchmarks.comparer", description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--files", type=int, default=30, help="of 1,200 pictures each")
-    parser.add_argument("--steps", type=int, default=30_000)
+    parser.add_argument("--files", type=int, default=50, help="of 1,200 pictures each")
+    parser.add_argument("--steps", type=int, default=60_000)
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--work", type=Path, default=Path("build/comparer"))
     parser.add_argument("--out", type=Path, default=Path(comparer.__file__).with_suffix(".onnx"))

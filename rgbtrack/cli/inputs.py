@@ -54,8 +54,8 @@ def calibrate(
 
 
 def _mesh(path: Path, units: Units | None) -> dict[str, Any]:
-    from rgbtrack.geometry.symmetry_detection import detect_symmetry
     from rgbtrack.inputs.mesh import read_mesh_file, states_unit
+    from rgbtrack.render.model import Model
 
     file = read_mesh_file(path)
     mesh = file.mesh.scaled(file.units(units).metres)
@@ -69,7 +69,7 @@ def _mesh(path: Path, units: Units | None) -> dict[str, Any]:
         "centre_m": mesh.centre.round(7).tolist(),
         "diameter_m": round(mesh.diameter, 7),
         "colour": "texture" if mesh.texture is not None else "none" if mesh.colours is None else "vertex colours",
-        "symmetry": detect_symmetry(mesh.simplified(3000)).describe(),
+        "symmetry": Model(mesh).symmetry.describe(),
     }
 
 

@@ -1,13 +1,13 @@
 """Finds a mesh's symmetries by testing which rotations map its surface onto itself."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from rgbtrack.arrays import Floats
+from rgbtrack.arrays import Floats, Mask
 from rgbtrack.geometry.mesh import Mesh
 from rgbtrack.geometry.symmetry import Symmetry
 from rgbtrack.geometry.transforms import angle_between, rotation_facing, rotation_from_vector
@@ -28,15 +28,18 @@ _MOST_CANDIDATES = 3000
 class _Surface:
     """A mesh's surface at unit diameter around its centroid, as points that can be searched."""
 
-    def __init__(self, mesh: Mesh) -> None:
+    def __init__(self, mesh: Mesh, shows: Callable[[Floats], Mask]) -> None:
         points, faces = mesh.sample_surface(20_000)
+        shown = shows(points)
         areas = np.linalg.norm(mesh.face_vectors, axis=1)
-        self.centroid = np.average(mesh.vertices[mesh.faces].mean(axis=1), axis=0, weights=areas)
+        whole = np.average(mesh.vertices[mesh.faces].mean(axis=1), axis=0, weights=areas)
+        self.centroid = (whole - points[~shown].sum(axis=0) / len(points)) / shown.mean()
         self.points = (points - self.centroid) / mesh.diameter
+        self.outer_points = self.points[shown]
         self.corners = (mesh.extreme_points - self.centroid) / mesh.diameter
         self._normals = mesh.face_vectors[faces] / areas[faces, None]
         self._tree = KDTree(self.points, balanced_tree=False)
-        self._probes = np.vstack([self.points[::23], self.corners])
+        self._probes = np.vstack([self.outer_points[:: len(self.outer_points) // 870 + 1], self.corners])
         self._few = self._probes[::17]
 
     def nearly_allows(self, rotation: Floats) -> bool:
@@ -60,10 +63,10 @@ class _Surface:
         return self._tree.query(points @ rotation.T, distance_upper_bound=3 * _TOLERANCE)[0]
 
 
-def detect_symmetry(mesh: Mesh) -> Symmetry:
-    """The symmetries of the shape alone. Colour plays no part."""
-    surface = _Surface(mesh)
-    principal_axes = np.linalg.eigh(np.cov(surface.points.T))[1].T
+def detect_symmetry(mesh: Mesh, shows: Callable[[Floats], Mask]) -> Symmetry:
+    """The symmetries of the shape alone. Colour plays no part, nor do points that are not among those that `shows`."""
+    surface = _Surface(mesh, shows)
+    principal_axes = np.linalg.eigh(np.cov(surface.outer_points.T))[1].T
     round_axes = [
         axis
         for axis in principal_axes

@@ -106,3 +106,8 @@ def sphere_directions(count: int) -> Floats:
     z = 1 - 2 * steps / count
     longitude = steps * math.pi * (3 - math.sqrt(5))
     return np.column_stack([np.sqrt(1 - z * z) * np.cos(longitude), np.sqrt(1 - z * z) * np.sin(longitude), z])
+
+
+def changed(pose: Pose, change: Floats, diameter: float) -> Pose:
+    """Turned about its own origin by the first three of `change`, and shifted by the rest in diameters."""
+    return make_pose(rotation_from_vector(change[:3]) @ pose[:3, :3], pose[:3, 3] + change[3:] * diameter)

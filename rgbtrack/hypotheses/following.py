@@ -45,7 +45,7 @@ class Follower:
         self._filter = MotionFilter(pose, time, target.model.diameter, target.settings)
         for time, pose in later:
             self._miss = target.distance(self._filter.predict(time), pose)
-            self._filter.update(pose)
+            self._update(pose, start)
         target.engine.learn(start)
 
     def step(self, frame: Frame, neighbours: Sequence[Neighbour] = ()) -> Evidence | None:
@@ -58,8 +58,15 @@ class Follower:
         if evidence is None or is_taken(target.model, pose := evidence.camera_from_model, neighbours):
             return None
         self._last, self._miss = evidence, target.distance(pose, predicted)
-        self._filter.update(pose)
+        self._update(pose, evidence)
         return self._last if self._last.visible_share > _LEAST_VISIBLE else None
+
+    def _update(self, pose: Pose, like: Evidence) -> None:
+        """A pose that missed its prediction may just be loosely held, as the one in `like` would then be."""
+        frame, missed = like.observation.frame, self._miss > _STEADY_MISS
+        self._filter.update(
+            pose, Comparison.of(self.target, frame, like.camera_from_model).information if missed else None
+        )
 
     def _steady(self, frame: Frame, predicted: Pose, neighbours: Sequence[Neighbour]) -> Evidence | None:
         """One fine solve, if the last prediction was good and this one proves so too."""

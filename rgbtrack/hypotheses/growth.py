@@ -128,14 +128,17 @@ class Hypotheses:
             yield from self._pursue(frame, direction)
 
     def _find_rivals(self, key: KeyFrame, last: Candidate | None) -> None:
-        frame = key.frame.index
+        """The cheapest sources first. A lead over its own turns is part of what makes a pose plain."""
+        frame, turned = key.frame.index, None
+        if self._best_odds(frame) > 0:
+            self._propose(key, key.turned((turned := self._leader(frame)).pose), last)
         if self._best_odds(frame) < _PLAIN:
             self._propose(key, key.registered(), last)
         if self._best_odds(frame) < _PLAIN and last:
             self._propose(key, key.recovered(last.pose, self._spread_views(last)), last)
         if self._best_odds(frame) < _FAIR:
             self._propose(key, key.registered_by_flow(), last)
-        if self._best_odds(frame) > _HOPELESS:
+        if self._best_odds(frame) > _HOPELESS and self._leader(frame) is not turned:
             self._propose(key, key.turned(self._leader(frame).pose), last)
 
     def _propose(self, key: KeyFrame, proposals: Proposals, last: Candidate | None = None) -> None:

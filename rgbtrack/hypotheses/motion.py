@@ -37,7 +37,6 @@ class MotionFilter:
         self._noise = np.repeat([settings.linear_noise**2, settings.angular_noise**2], 3)
         self._error = KalmanFilter(dim_x=12, dim_z=6)
         self._error.H = np.eye(6, 12)
-        self._error.R = _MEASUREMENT_NOISE
         self._error.P = np.diag(np.concatenate([_MEASUREMENT_NOISE.diagonal(), np.full(6, _UNKNOWN_SPEED**2)]))
 
     def predict(self, time: float) -> Pose:
@@ -47,8 +46,15 @@ class MotionFilter:
         self._error.predict(F=transition, Q=noise)
         return self.pose
 
-    def update(self, measured: Pose) -> None:
-        """Correct the prediction with a followed pose."""
+    def update(self, measured: Pose, information: Floats | None = None) -> None:
+        """Correct the prediction with a followed pose.
+
+        A position that its `Comparison.information` leaves loose gains little speed, or the solver's own slips would
+        run away. Spin is not held back so: it is what carries a pose on while the feature that tells it is hidden.
+        """
+        self._error.R = _MEASUREMENT_NOISE.copy()
+        if information is not None:
+            self._error.R[:3, :3] += np.linalg.inv(information + np.eye(6))[3:, 3:]
         shift = (measured[:3, 3] - self.pose[:3, 3]) / self._diameter
         self._error.update(np.concatenate([shift, vector_from_rotation(measured[:3, :3] @ self.pose[:3, :3].T)]))
         self.pose, reset = _inject(self.pose, self._velocity, self._error.x.ravel(), self._diameter)

@@ -8,7 +8,7 @@ from rgbtrack.appearance.evidence import Evidence
 from rgbtrack.appearance.morphology import shrink
 from rgbtrack.arrays import Pose
 from rgbtrack.engine.target import Target
-from rgbtrack.geometry.transforms import make_pose, rotation_from_vector, unit
+from rgbtrack.geometry.transforms import changed, make_pose, rotation_from_vector, unit
 
 _SAME_FACE = math.cos(math.radians(15))
 _LEAST_FLAT_SHARE = 0.45
@@ -25,12 +25,7 @@ def loose_turns(target: Target, evidence: Evidence) -> list[Pose]:
     """The pose moved each way along what the picture holds least, such as a mug's spin with its handle hidden."""
     crop, change = evidence.observation.crop, 1.8 * target.loosest(evidence)[1]
     pose = crop.into(evidence.camera_from_model)
-    return [
-        crop.out_of(
-            make_pose(rotation_from_vector(step[:3]) @ pose[:3, :3], pose[:3, 3] + step[3:] * target.model.diameter)
-        )
-        for step in (change, -change)
-    ]
+    return [crop.out_of(changed(pose, step, target.model.diameter)) for step in (change, -change)]
 
 
 def mirror_tilt(evidence: Evidence) -> Pose | None:

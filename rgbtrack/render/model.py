@@ -4,15 +4,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
+import cv2
 import numpy as np
 
-from rgbtrack.arrays import Floats, Pose
+from rgbtrack.arrays import Floats, Mask, Pose
 from rgbtrack.geometry.crop import square_pinhole
 from rgbtrack.geometry.mesh import Mesh
 from rgbtrack.geometry.symmetry import Symmetry
 from rgbtrack.geometry.transforms import make_pose, rotation_facing, sphere_directions
 from rgbtrack.render.edges import EdgeTable
-from rgbtrack.render.raster import rasterise
+from rgbtrack.render.raster import project_points, rasterise
 from rgbtrack.render.renderer import NumbaRenderer, Renderer
 from rgbtrack.render.views import Views, precompute_views
 
@@ -20,6 +21,7 @@ _SHAPE_FACES = 3000
 """Enough to keep an outline within a fraction of a crop's pixel."""
 _DENSE_FACES, _CELLS = 100_000, 200
 """A denser mesh is coarsened to this many steps a diameter, which is still finer than a crop."""
+_SIDES = 60
 _OTHER_COLOUR, _SAME_COLOURS = 50, 0.03
 """Grey levels, and a share of the surface. The light that is baked into a scan stays below them."""
 
@@ -51,7 +53,7 @@ class Model:
         """The detected symmetries, in the model's frame."""
         from rgbtrack.geometry.symmetry_detection import detect_symmetry  # scipy would slow the window's start
 
-        return detect_symmetry(self.shape)
+        return detect_symmetry(self.shape, self._shows)
 
     @cached_property
     def like_poses(self) -> Symmetry:
@@ -73,6 +75,19 @@ class Model:
     def depth(self, pose: Pose, focal: float, size: int) -> Floats:
         """The z-buffer of the simplified shape in a square crop."""
         return rasterise(self.shape, pose, square_pinhole(focal, size))[0]
+
+    def _shows(self, points: Floats) -> Mask:
+        """Which points of the shape can be seen from some side. An assembly's parts have faces inside it too."""
+        size, distance = 160, 10 * self.diameter
+        shown = np.zeros(len(points), bool)
+        for side in sphere_directions(_SIDES):
+            pose, focal = make_pose(rotation_facing(side), (0, 0, distance)), 9.0 * size
+            depth = self.depth(pose, focal, size)
+            # A point may lie just beside the pixel that it falls on.
+            furthest = cv2.dilate(np.where(depth > 0, depth, np.float32(np.inf)), np.ones((2, 2), np.uint8))
+            columns, rows = np.ceil(project_points(points, pose, focal, size)).astype(int).clip(0, size - 1).T
+            shown |= points @ pose[2, :3] + distance < furthest[rows, columns] + 0.005 * self.diameter
+        return shown
 
     def _recolouring(self, turn: Pose) -> float:
         """The share of the surface, seen from all around, that a symmetry of the shape gives a clearly other colour."""

@@ -17,18 +17,20 @@ from rgbtrack.tracking.smoother import smoothed
 from rgbtrack.verify.measurements import MEASUREMENTS
 from rgbtrack.verify.verifier import Verifier, has_mask
 
-_KEY_WEIGHT, _SEED_WEIGHT, _BETWEEN_WEIGHT, _SEGMENT_WEIGHT = 0.7, 1.4, 0.25, 2.0
+_KEY_WEIGHT, _SEED_WEIGHT, _BETWEEN_WEIGHT, _SEGMENT_WEIGHT = 0.7, 1.0, 0.25, 2.0
 """Neighbouring frames err together, so each counts for less than an independent one would. The frames between two key
 frames show much the same, so together they count for no more than the last of these."""
 _STRAYED = 0.0
 """The least that a mask can say against a pose that was followed to it, since the witness may be the one that erred."""
 _MOST_FOR_HALF = 1 / 3
 """A power of the paths' share that caps confidence. Half of them give 0.79, so a jump is never held on both sides."""
+_ANOTHER_ANSWER = 3 * RIGHT
+"""However well a pose fits, the share of the paths that go to a rival this far away is not its own."""
 _GAP = -5.5
 """The log-probability of the object leaving all hypotheses, or joining one."""
-_SWITCH = -0.7
+_SWITCH = -0.2
 """That of passing from one hypothesis to another at the same pose."""
-_FOLLOWED = 9.0
+_FOLLOWED = 3.0
 """How much less a motion counts against two poses if a follower went from one to the other."""
 _LEAP = (1.0, 1.5)
 """The same as `CUT`, for the picture of the object before a background that stays."""
@@ -95,7 +97,8 @@ class Selector:
         candidate = finding.candidates[choice.index]
         # However sure the choice, a pixel's error in each match must leave the pose within `RIGHT`.
         held = math.erf(math.sqrt(math.expm1(candidate.row[_FIRMNESS]) / 2))
-        return min(choice.confidence**_MOST_FOR_HALF, trust, held) * candidate.identity
+        rival = choice.support[finding.distances[choice.index] > _ANOTHER_ANSWER].max(initial=0)
+        return min(choice.confidence**_MOST_FOR_HALF, 1 - min(float(rival), 1), trust, held) * candidate.identity
 
     def emission(self, finding: Finding, odds: Floats) -> Floats:
         """How likely a frame's measurements are in each of its states, up to a factor."""

@@ -12,12 +12,10 @@ import numpy as np
 
 from rgbtrack.arrays import Floats, Pose
 from rgbtrack.engine.target import RIGHT, Target
-from rgbtrack.geometry.transforms import make_pose, rotation_from_vector, vector_from_rotation
+from rgbtrack.geometry.transforms import changed, vector_from_rotation
 from rgbtrack.hypotheses.findings import CUT, Finding
 from rgbtrack.tracking.context import Choice
 
-_WORTH = 0.05
-"""Of the comparer's information, whose cells err together."""
 _LOOSEST = 0.3
 """Radians and diameters by which a pose is taken to be off, at worst."""
 _FURTHEST = 0.75 * RIGHT
@@ -39,14 +37,12 @@ def smoothed(
         # Like poses differ by a turn of the model, so a change along the camera's axes is the same for all of them.
         poses = np.array([*accumulate((c.pose for _, c in run), lambda a, b: target.like_poses.nearest(b, a))])
         times = np.array([findings[n].sighting.time for n, _ in run])
-        information = np.array([findings[n].candidates[c.index].information for n, c in run]) * _WORTH
+        information = np.array([findings[n].candidates[c.index].information for n, c in run], float)
         is_fixed = np.array([findings[n].sighting.frame in fixed for n, _ in run])
         information[is_fixed] = 1e12 * np.eye(6)
         changes = changes_for(poses, times, information, target.model.diameter)
         for (n, choice), change, stays in zip(run, changes, is_fixed, strict=True):
-            turn, shift = rotation_from_vector(change[:3]), change[3:] * target.model.diameter
-            pose = make_pose(turn @ choice.pose[:3, :3], choice.pose[:3, 3] + shift)
-            moved[n] = choice if stays else replace(choice, pose=pose)
+            moved[n] = choice if stays else replace(choice, pose=changed(choice.pose, change, target.model.diameter))
     return moved
 
 

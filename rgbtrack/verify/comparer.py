@@ -33,6 +33,8 @@ FLOW_UNIT = 2.0
 _SHARE_OF_CROP = 0.9
 """Of the diameter."""
 _SLACK = 0.3
+_WORTH = 0.05
+"""Of the information that the cells would give if they did not err together."""
 
 _loaded = threading.local()
 
@@ -66,13 +68,13 @@ class Comparison:
         crop = self.crop
         return crop.out_of(solve(crop.into(self.pose), [self._matches], crop.focal, SIDE, self.model.diameter, _SLACK))
 
-    @property
+    @cached_property
     def information(self) -> Floats:
         """(6, 6): how firmly the flow holds a turn and a shift in diameters, along the camera's axes."""
         crop, axes = self.crop, np.zeros((6, 6))
         axes[:3, :3] = axes[3:, 3:] = crop.crop_from_camera[:3, :3]
         each = information(crop.into(self.corrected), self._matches, crop.focal, SIDE, self.model.diameter)
-        return np.nan_to_num(axes.T @ each.sum(axis=0) @ axes).astype(np.float32)
+        return np.nan_to_num(_WORTH * axes.T @ each.sum(axis=0) @ axes).astype(np.float32)
 
     @cached_property
     def _matches(self) -> Matches:

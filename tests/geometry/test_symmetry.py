@@ -4,8 +4,8 @@ import trimesh
 from hypothesis import given
 
 from rgbtrack.geometry.symmetry import Symmetry
-from rgbtrack.geometry.symmetry_detection import detect_symmetry
 from rgbtrack.geometry.transforms import angle_between
+from rgbtrack.render.model import Model
 from tests.scenes import CARTON, painted, pose
 from tests.strategies import poses
 
@@ -20,13 +20,15 @@ from tests.strategies import poses
         (trimesh.creation.cylinder(1, 3, sections=64), "round, like ends"),
         (trimesh.creation.cone(1, 3, sections=64), "round"),
         (trimesh.creation.icosphere(3), "spherical"),
+        (
+            trimesh.creation.box((1, 1, 1)) + trimesh.creation.box((1, 1, 2)).apply_translation((0, 0, 1.5)),
+            "8 like poses",
+        ),
         (CARTON.to_trimesh(), "none"),
     ],
 )
 def test_symmetries_are_found_in_any_orientation(shape, expected):
-    assert (
-        detect_symmetry(painted(shape.copy().apply_transform(pose(roll=0.4))).simplified(3000)).describe() == expected
-    )
+    assert Model(painted(shape.copy().apply_transform(pose(roll=0.4)))).symmetry.describe() == expected
 
 
 @given(poses, poses)

@@ -15,7 +15,7 @@ from tests.scenes import CAMERA, CARTON
 
 TARGET = Target.of(Model(CARTON), CAMERA, Settings())
 DIAMETER = TARGET.model.diameter
-INFORMATION = np.diag(20 / np.array([0.05, 0.05, 0.02, 0.01, 0.01, 0.1]) ** 2)
+INFORMATION = np.diag(1 / np.array([0.05, 0.05, 0.02, 0.01, 0.01, 0.1]) ** 2)
 FRAMES = np.arange(60)
 
 
