@@ -44,7 +44,7 @@ def batch(rng: Generator, examples: Sequence[tuple[Model, Example]]) -> tuple[Te
         others = rng.choice(np.delete(np.arange(len(example.poses)), best), POSES - 2)
         poses = [example.poses[n] for n in (best, *others)]
         camera, image = _reframed(rng, example)
-        slid = make_pose(np.eye(3), (*rng.normal(0, 0.2 * (rng.random() < 0.15), 2), 0))
+        slid = make_pose(np.eye(3), rng.normal(0, 0.2 * (rng.random() < 0.15), 3) * (1, 1, 0))
         for pose in (*poses, slid @ shaken(rng, poses[0], rng.uniform(1, 5))):
             crop = crop_for(model, camera, pose)
             picture, inside = crop.cut(image)
@@ -67,7 +67,7 @@ def _reframed(rng: Generator, example: Example) -> tuple[Camera, Image]:
     cuts = np.where(rng.random(4) < 0.12, _MARGIN + rng.triangular(0.1, 0.15, 0.45, 4) * len(example.picture), 0)
     left, top, right, bottom = cuts.astype(int).tolist()
     image = wide[top : wide.shape[0] - bottom, left : wide.shape[1] - right].copy()
-    return example.camera.window(left - _MARGIN, top - _MARGIN, *image.shape[1::-1], 1), image
+    return example.camera.window(left - _MARGIN, top - _MARGIN, image.shape[1], len(image)), image
 
 
 def _flow_of(crop: Crop, drawn: Rendering, pose: Pose, truth: Pose) -> Floats:

@@ -87,7 +87,7 @@ def test_names_colours_and_smoothing_leave_poses_fresh(project):
 
 
 def test_a_resized_seed_still_fits_the_picture(project):
-    before = CAMERA.project(transform(project.tracks[1].pose(0), CARTON.vertices))
+    before = CAMERA.project(transform(project.document.object(1).seeds[0].pose, CARTON.vertices))
     project.edit(edits.set_size, 1, Units.CENTIMETRES, 150.0)
     assert np.allclose(CAMERA.project(transform(project.tracks[1].pose(0), CARTON.vertices * 1.5)), before)
     assert pending(project) == ((1, 120),)
