@@ -1,8 +1,8 @@
 """Tells a look-alike from the object's return. No single frame can; it takes following the find backwards."""
 
 import math
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from rgbtrack.engine.target import Target
 from rgbtrack.geometry.transforms import unit
 from rgbtrack.hypotheses.findings import Finding
 from rgbtrack.propose.search import SAME_POSE
-from rgbtrack.verify.verifier import OUTSIDE, Verifier, is_elsewhere
+from rgbtrack.verify.verifier import OUTSIDE, Verifier, has_mask, is_elsewhere
 
 _ON_THE_MASK = 0.6
 _CLEAR = 0.7
@@ -44,6 +44,26 @@ def identity_of_mask(key: Finding, earlier: Iterable[Finding], verifier: Verifie
             elsewhere = zip(finding.candidates, in_sight_elsewhere(finding, verifier), strict=True)
             return 0.0 if any(c.hypothesis in found for c, flag in elsewhere if flag) else followed
     return followed
+
+
+def with_crossings_doubted(findings: Sequence[Finding], verifier: Verifier) -> list[Finding]:
+    """For consecutive frames. Followers can change copies where two meet, and no key frame need fall there.
+
+    So one that was in sight beside the held object may be on the copy, both ways, until a mask bears it out.
+    """
+    doubted = list(findings)
+    for order in (range(len(findings)), reversed(range(len(findings)))):
+        beside: set[tuple[int, int]] = set()
+        for n in order:
+            finding, inputs = findings[n], findings[n].inputs
+            if has_mask(inputs):
+                on_mask, names = inputs[:, OUTSIDE] < _ON_THE_MASK, [c.hypothesis for c in finding.candidates]
+                beside -= set(compress(names, on_mask))
+                if (verifier.log_odds(inputs)[on_mask & [c.identity == 1 for c in finding.candidates]] > _HELD).any():
+                    beside |= set(compress(names, is_elsewhere(inputs) & (verifier.alone(inputs) > 0)))
+            if not beside.isdisjoint(candidate.hypothesis for candidate in finding.candidates):
+                doubted[n] = doubted[n].with_identity(0.5, beside)
+    return doubted
 
 
 def last_resting_place(target: Target, leaders: Iterable[tuple[int, Pose]]) -> tuple[int, Pose] | None:

@@ -11,6 +11,7 @@ from rgbtrack.errors import InputError, RegistrationError
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
 from rgbtrack.hypotheses.checkers import Checkers
+from rgbtrack.hypotheses.copies import with_crossings_doubted
 from rgbtrack.hypotheses.findings import Anchor, Finding, SeedKind, Sighting, Stretch
 from rgbtrack.hypotheses.frames import RecentFrames
 from rgbtrack.hypotheses.growth import Hypotheses
@@ -109,7 +110,7 @@ class Solution:
         """What the findings so far say of consecutive frames."""
         if isinstance(self._method, PublishedMethod):
             return self._method.results(frames)
-        findings = [self.findings[frame] for frame in frames]
+        findings = with_crossings_doubted([self.findings[frame] for frame in frames], self._verifier)
         choices = self._selector.select(findings, self._verifier)
         choices = [choice and replace(choice, confidence=min(choice.confidence, self._doubt[0])) for choice in choices]
         fixed = [frames.index(anchor.frame) for anchor in self._stretch.anchors if anchor.frame in frames]

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rgbtrack.engine.target import Target
+from rgbtrack.hypotheses.copies import with_crossings_doubted
 from rgbtrack.hypotheses.findings import Candidate, Finding, SeedKind, Sighting
 from rgbtrack.project.rows import finding_from_text, finding_to_text
 from rgbtrack.render.model import Model
@@ -91,3 +92,16 @@ def test_what_is_named_against_a_pose_was_measured():
     inputs = with_leads(row[None])[0]
     name, value, _ = load_verifier("networks").weakest(inputs, has_won=True)
     assert (name, value) in {("likeness, loosely", 9), ("firmness", 6)}
+
+
+def test_a_follower_that_was_beside_the_held_object_is_in_doubt_until_a_mask_bears_it_out():
+    findings = []
+    for frame, outside in enumerate([(0, 1), None, None, (0.3, 0.8), None, (0.3, 0.1), None]):
+        finding = Finding(Sighting(frame, frame / 30, 1, bool(outside)))
+        for which in (0, 1):
+            masked = {"overlap": 1 - outside[which], "mask outside": outside[which]} if outside else {}
+            row = as_row({"shading": 4} | masked)
+            finding = finding.with_candidate(TARGET, Candidate((0, which), "test", POSES[which], row))
+        findings.append(finding)
+    identities = np.array([[c.identity for c in f.candidates] for f in with_crossings_doubted(findings, VERIFIER)])
+    assert identities.T.tolist() == [[1] * 7, [0.5] * 5 + [1] * 2]
