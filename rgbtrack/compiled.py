@@ -1,6 +1,7 @@
 """The one way in which hot loops are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, update_wrapper
 from typing import Any, ParamSpec, TypeVar
 
@@ -30,7 +31,10 @@ class _Kernel:
     def _dispatcher(self) -> Any:
         import numba
 
-        return numba.njit(cache=True, nogil=True, error_model="numpy")(self._function)
+        dispatcher = numba.njit(nogil=True, error_model="numpy")(self._function)
+        with suppress(RuntimeError):  # neither the installation nor the home can be written to
+            dispatcher.enable_caching()
+        return dispatcher
 
     @property
     def _numba_type_(self) -> Any:

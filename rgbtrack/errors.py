@@ -13,6 +13,10 @@ class ProjectError(RGBTrackError):
     """A project cannot be opened, written or changed in this way."""
 
 
+class FileLostError(ProjectError):
+    """An open project's file was moved, deleted or replaced. The project can still be saved elsewhere."""
+
+
 class RegistrationError(RGBTrackError):
     """No pose of the mesh explains the mask."""
 

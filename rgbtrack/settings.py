@@ -4,6 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from rgbtrack.hub import model_source
+
 DEFAULT_Z_RANGE = (0.1, 5.0)
 """Metres."""
 
@@ -118,6 +120,10 @@ class Settings(Strict):
                 f"keep_confidence ({self.keep_confidence:g})"
             )
         return self
+
+    def with_absolute_folders(self) -> Self:
+        """The same models, from whichever folder the project is opened."""
+        return self.but(**{key: model_source(value) for key, value in self if key.endswith("_model")})
 
 
 NOT_FOR_POSES = {"smoothing", "device", "depth_model"}

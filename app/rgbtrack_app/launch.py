@@ -51,7 +51,8 @@ def launch(path: Path | None, demo: bool = False) -> int:
     application = QApplication(sys.argv[:1])
     window = make_window()
     sys.excepthook = lambda _kind, error, _trace: window.parts.workspace.fail(error)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the project is always saved, so Ctrl+C may simply end the process
+    for number in (signal.SIGINT, signal.SIGTERM):  # the project is always saved, so these may simply end the process
+        signal.signal(number, signal.SIG_DFL)
     window.show()
     if demo:
         window.parts.projects.open_demo()

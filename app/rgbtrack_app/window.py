@@ -8,7 +8,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 
 from rgbtrack_app.actions import Actions
-from rgbtrack_app.dialogs.questions import ask_id, ask_relink, ask_units, offer_crop
+from rgbtrack_app.dialogs.questions import ask_id, ask_relink, ask_units, offer_crop, offer_save_as
 from rgbtrack_app.dropping import Dropping
 from rgbtrack_app.parts import Parts
 from rgbtrack_app.views.events import Events
@@ -49,6 +49,7 @@ class MainWindow(QMainWindow):
         parts.importing.crop_offered.connect(partial(offer_crop, self))
         parts.projects.media_missing.connect(partial(ask_relink, self, parts.projects))
         parts.marking.seeded.connect(self.docks["Registration"].raise_)
+        workspace.file_lost.connect(partial(offer_save_as, self, commands["save_as"].trigger))
         workspace.opened.connect(self._turn_page)
         workspace.changed.connect(self._retitle)
         self.setAcceptDrops(True)

@@ -10,7 +10,7 @@ from typing import Concatenate, ParamSpec
 from PySide6.QtCore import QObject, Signal
 
 from rgbtrack.arrays import Pose
-from rgbtrack.errors import RGBTrackError
+from rgbtrack.errors import FileLostError, RGBTrackError
 from rgbtrack.log import start_log
 from rgbtrack.project.assets import model_of
 from rgbtrack.project.document import Document, TrackedObject
@@ -37,6 +37,8 @@ class Workspace(QObject):
     """The person has taken hold of the picture or the timeline."""
     told = Signal(str, bool)
     """A message, and whether it is of a failure."""
+    file_lost = Signal(object)
+    """A `FileLostError`. The answer is to save the project under a name."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -98,10 +100,10 @@ class Workspace(QObject):
         self.worker.cancel()
         old, self.project = self.project, project
         self.frame, self.selection, self._references, self._chosen, self._models = 0, None, {}, None, {}
+        self.opened.emit()
         if old:
             with self.guarded():
                 old.close()
-        self.opened.emit()
         self.refresh()
         self.moved.emit()
 
@@ -162,6 +164,8 @@ class Workspace(QObject):
 
     def fail(self, error: BaseException) -> None:
         """Show a failure. One that we did not expect also goes to the log."""
+        if isinstance(error, FileLostError):
+            self.file_lost.emit(error)
         if isinstance(error, RGBTrackError):
             self.told.emit(str(error), True)
             return

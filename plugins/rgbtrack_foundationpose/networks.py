@@ -8,10 +8,12 @@ import numpy as np
 
 from rgbtrack.arrays import Floats
 from rgbtrack.errors import ModelUnavailableError
+from rgbtrack.hub import from_hub, model_source
 
 _FILES = (("refiner_net.onnx", "score_net.onnx"), ("refine_model.onnx", "score_model.onnx"))
 """As on the hub, and as Isaac ROS names them."""
-_GPU_PROVIDERS = ("TensorrtExecutionProvider", "CUDAExecutionProvider")
+_GPU_PROVIDERS = ("CUDAExecutionProvider", "TensorrtExecutionProvider")
+"""The better first: TensorRT may build its engine again for each size of batch."""
 _HOW = (
     "Download refiner_net.onnx and score_net.onnx from https://huggingface.co/nvidia/foundationpose into a folder, and "
     "give that with --foundationpose-model or in the tracker's settings. The engine 'builtin' needs no weights."
@@ -34,16 +36,26 @@ class Network:
             raise ModelUnavailableError(
                 f"onnxruntime cannot use the device {device!r}. CUDA needs the package onnxruntime-gpu."
             )
-        providers = [*((name, {"device_id": index or "0"}) for name in gpus), "CPUExecutionProvider"]
+        providers = [*((name, {"device_id": index or "0"}) for name in gpus[:1]), "CPUExecutionProvider"]
         try:
-            self._runner = runtime.InferenceSession(str(path), providers=providers)
+            self._runner = runtime.InferenceSession(str(path), providers=providers, enable_fallback=False)
         except Exception as error:  # onnxruntime's errors share no base of their own
             raise ModelUnavailableError(f"{path} cannot be loaded: {str(error).splitlines()[0]} {_HOW}") from error
+        # A provider whose libraries are missing is dropped, with at most a line in onnxruntime's log.
+        if gpus and gpus[0] not in self._runner.get_providers():
+            raise ModelUnavailableError(
+                f"onnxruntime cannot start its {gpus[0]}: the GPU, or its CUDA or cuDNN libraries, are missing. "
+                "The device 'cpu' does without them."
+            )
         inputs = sorted(self._runner.get_inputs(), key=lambda entry: entry.name)
         shapes = {tuple(entry.shape[1:]) for entry in inputs}
         if len(inputs) != 2 or shapes not in ({(6, 160, 160)}, {(160, 160, 6)}):
             raise ModelUnavailableError(
                 f"{path} is not a FoundationPose network: it must take two 160×160 pictures of 6 channels."
+            )
+        if fixed := [entry.shape[0] for entry in inputs if isinstance(entry.shape[0], int)]:
+            raise ModelUnavailableError(
+                f"{path} has a fixed batch of {fixed[0]}. Export it with a dynamic batch axis. {_HOW}"
             )
         self._inputs, self._channels_first = [entry.name for entry in inputs], shapes == {(6, 160, 160)}
 
@@ -60,12 +72,13 @@ class Network:
 @lru_cache(1)
 def load_networks(source: str, device: str) -> tuple[Network, Network]:
     """The refiner and the scorer, from a folder or a name on the hub."""
-    folder = Path(source).expanduser()
-    if folder.is_dir():
+    folder = Path(model_source(source))
+    if folder.is_absolute():
         paths = _in_folder(folder)
     else:
         try:
-            paths = [Path(import_module("huggingface_hub").hf_hub_download(source, name)) for name in _FILES[0]]
+            download = import_module("huggingface_hub").hf_hub_download
+            paths = [Path(from_hub(download, source, filename=name)) for name in _FILES[0]]
         except Exception as error:  # the hub client and its HTTP library each have their own
             raise ModelUnavailableError(
                 f"FoundationPose's weights cannot be had from {source} ({type(error).__name__}). {_HOW}"

@@ -1,17 +1,18 @@
 """`rgbtrack track PROJECT...`."""
 
-from functools import partial
+from contextlib import closing
 from pathlib import Path
 
 from rich.console import Console
 from rich.table import Column, Table
 
-from rgbtrack.cli.console import progress_bar
-from rgbtrack.cli.run import track_into
+from rgbtrack.cli.console import progress_bar, say
+from rgbtrack.cli.run import save_into, track_into
 from rgbtrack.errors import InputError
 from rgbtrack.project import edits
-from rgbtrack.project.batch import track_file, track_in_processes, track_on_cluster
+from rgbtrack.project.batch import track_in_processes, track_on_cluster
 from rgbtrack.project.project import Project
+from rgbtrack.project.store import SUFFIX
 
 
 def track_projects(paths: list[Path], output: Path | None, again: bool, jobs: int, scheduler: str | None) -> int:
@@ -20,20 +21,21 @@ def track_projects(paths: list[Path], output: Path | None, again: bool, jobs: in
         raise InputError(f"--jobs must be at least 1, not {jobs}.")
     names = {path.resolve(): str(path) for path in paths}
     if len(names) == 1 and scheduler is None:
-        with Project.open(paths[0]) as project:
+        output = None if output and output.resolve() in names else output
+        with Project.open(paths[0], read_only=bool(output and output.suffix.lower() == SUFFIX)) as project:
             project.check_media()
+            save_into(project, output)
             if again:
                 project.edit(edits.retrack_all)
-            track_into(project, None if output and output.resolve() == project.path else output)
+            track_into(project, output)
         return 0
     if output:
         raise InputError("-o applies to one project on this machine. Write the others with `rgbtrack export`.")
-    outcomes, job = [], partial(track_file, again=again)
-    with progress_bar("Projects") as report:
+    outcomes, files = [], list(names)
+    running = track_on_cluster(files, again, scheduler, say) if scheduler else track_in_processes(files, again, jobs)
+    with progress_bar("Projects") as report, closing(running):
         report(0, len(names))
-        for outcome in (
-            track_on_cluster(job, list(names), scheduler) if scheduler else track_in_processes(job, list(names), jobs)
-        ):
+        for outcome in running:
             outcomes.append(outcome)
             report(len(outcomes), len(names))
     table = Table(Column("Project", overflow="fold"), "Needs attention", Column("Result", overflow="fold"), box=None)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from importlib import import_module, metadata
 from typing import get_args
 
+from rgbtrack.hub import REVISIONS
 from rgbtrack.log import start_log
 from rgbtrack.plugins import Seam, installed_plugins, load_plugin
 from rgbtrack.settings import Settings
@@ -51,5 +52,5 @@ def _device() -> str:
 
 
 def _cached(model: str, file: str) -> str:
-    path = import_module("huggingface_hub").try_to_load_from_cache(model, file)
+    path = import_module("huggingface_hub").try_to_load_from_cache(model, file, revision=REVISIONS.get(model))
     return "downloaded" if isinstance(path, str) else "not downloaded yet"

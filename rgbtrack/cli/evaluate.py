@@ -36,7 +36,7 @@ def evaluate(
     from rgbtrack.evaluation.errors import ErrorMeter, PoseErrors
     from rgbtrack.evaluation.recalls import summarise
     from rgbtrack.evaluation.trajectories import read_poses
-    from rgbtrack.export.output import check_output
+    from rgbtrack.export.places import check_output
     from rgbtrack.geometry.symmetry import Symmetry
     from rgbtrack.inputs.calibration import read_calibration
     from rgbtrack.inputs.camera import fit_camera

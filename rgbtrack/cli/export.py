@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from rgbtrack.cli.console import progress_bar, say
+from rgbtrack.cli.patterns import expanded
 from rgbtrack.errors import InputError
 
 ProjectFile = Annotated[Path, typer.Argument(metavar="PROJECT", help="A .rgbtrack file.")]
@@ -25,9 +26,13 @@ def export(
     ] = None,
     approved_only: Annotated[bool, typer.Option("--approved-only", help="Only the approved frames.")] = False,
     object: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this object. Repeatable.")] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Write into a folder that holds another export, or other files.")
+    ] = False,
 ) -> None:
     """Write a project's poses in another tool's format."""
     from rgbtrack.export.output import export
+    from rgbtrack.export.places import OccupiedError
     from rgbtrack.export.selection import ExportOptions
     from rgbtrack.project.project import Project
     from rgbtrack.project.summary import Summary
@@ -39,7 +44,10 @@ def export(
     )
     with Project.open(project_file, read_only=True) as project, progress_bar("Exporting") as report:
         project.check_media()
-        export(project, format, output, options, report)
+        try:
+            export(project, format, output, options, report, overwrite)
+        except OccupiedError as error:
+            raise InputError(f"{error} Choose a new or empty folder, or give --overwrite.") from error
     for line in (
         *map(Summary.of, project.tracks.values()),
         *(f"Estimated: {e}." for e in project.document.estimates()),
@@ -58,7 +66,7 @@ def relink(
     from rgbtrack.project.project import Project
 
     with Project.open(project_file) as project:
-        for new in (Media.of(find_layout(file).clip) for file in files):
+        for new in (Media.of(find_layout(file).clip) for file in expanded(files)):
             known = set(project.document.media())
             matches = [old for old in known if old.fingerprint == new.fingerprint]
             matches = matches or [old for old in known if old.path.name == new.path.name][:2]

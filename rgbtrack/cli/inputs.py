@@ -38,7 +38,7 @@ def calibrate(
     output: Annotated[Path, typer.Option("--output", "-o", help="The calibration to write, as .yml or .json.")],
 ) -> None:
     """Make a camera file from a clip of a board. The board's size is found from the clip."""
-    from rgbtrack.export.output import check_output
+    from rgbtrack.export.places import check_output
     from rgbtrack.inputs.board import calibrate, write_calibration
     from rgbtrack.inputs.calibration import CAMERA_SUFFIXES
     from rgbtrack.inputs.media import open_clip

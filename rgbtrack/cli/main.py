@@ -2,8 +2,10 @@
 
 import atexit
 import gc
+import io
 import logging
 import os
+import signal
 import sys
 from collections.abc import Callable
 from importlib.metadata import version
@@ -64,6 +66,9 @@ def main(arguments: list[str] | None = None) -> None:
     if not arguments or (arguments[0] not in _COMMANDS and _is_path(arguments[0])):
         arguments = ["open", *arguments]
     tune_process()
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that everything is closed and tidied
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Windows redirects output in a code page
     log = start_log()
     logging.getLogger(__name__).info("rgbtrack %s %s", version("rgbtrack"), arguments)
     try:

@@ -8,7 +8,8 @@ import numpy as np
 
 from rgbtrack.cli.console import progress_bar, say
 from rgbtrack.errors import InputError
-from rgbtrack.export.output import check_output, export, project_inputs
+from rgbtrack.export.output import export
+from rgbtrack.export.places import check_output, project_inputs
 from rgbtrack.project.project import Project
 from rgbtrack.project.runner import Progress
 from rgbtrack.project.spans import Spans
@@ -34,12 +35,17 @@ def check_track_output(output: Path, inputs: list[Path]) -> None:
         raise InputError(f"{output} cannot be written: {error.strerror}.") from error
 
 
-def track_into(project: Project, output: Path | None) -> None:
-    """Track what is stale. A project file is written as tracking goes, a CSV at the end."""
-    if output:
+def save_into(project: Project, output: Path | None) -> None:
+    """Check the output and, if it is a project file, continue in that."""
+    if output and output.resolve() != project.path:
         check_track_output(output, project_inputs(project))
         if output.suffix.lower() == SUFFIX:
             project.save_as(output)
+
+
+def track_into(project: Project, output: Path | None) -> None:
+    """Track what is stale. A project file is written as tracking goes, a CSV at the end."""
+    save_into(project, output)
     start = time.perf_counter()
     unreadable = np.zeros(project.document.frame_count, bool)
     with progress_bar("Tracking") as report:

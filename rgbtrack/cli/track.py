@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from rgbtrack.cli.patterns import expanded
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.units import Units
 from rgbtrack.plugins import load_plugin
@@ -73,6 +74,7 @@ def track(
     from rgbtrack.cli.run import check_track_output, track_into
 
     given = {key for key in context.params if getattr(context.get_parameter_source(key), "name", "") != "DEFAULT"}
+    inputs = expanded(inputs)
     if all(path.suffix.lower() == ".rgbtrack" for path in inputs):
         from rgbtrack.cli.batch import track_projects
 

@@ -113,6 +113,7 @@ def set_camera(
 
 def set_settings(document: Document, settings: Settings) -> Document:
     """Change the tracker's settings."""
+    settings = settings.with_absolute_folders()
     same = settings.model_dump(exclude=NOT_FOR_POSES) == document.settings.model_dump(exclude=NOT_FOR_POSES)
     return (document if same else _all_stale(document)).but(settings=settings)
 

@@ -15,10 +15,13 @@ from rgbtrack.settings import Strict
 _SAMPLES, _SAMPLE_BYTES = 32, 2**17
 
 
+def relative_to(path: Path, folder: Path) -> str:
+    """The way from a folder to a path, unless they are on different drives."""
+    return (Path(os.path.relpath(path, folder)) if folder.drive == path.drive else path).as_posix()
+
+
 def _relative(path: Path, info: SerializationInfo) -> str:
-    if isinstance(folder := info.context, Path) and folder.drive == path.drive:
-        path = Path(os.path.relpath(path, folder))
-    return path.as_posix()
+    return relative_to(path, info.context) if isinstance(info.context, Path) else path.as_posix()
 
 
 def _absolute(path: Path, info: ValidationInfo) -> Path:

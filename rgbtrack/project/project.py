@@ -5,10 +5,11 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self
 
-from rgbtrack.errors import ProjectError
+from rgbtrack.errors import FileLostError, ProjectError
 from rgbtrack.geometry.region import Region
 from rgbtrack.inputs.clip import Clip
 from rgbtrack.inputs.media import DEFAULT_FPS
@@ -83,6 +84,10 @@ class Project:
     def clip(self) -> Clip:
         """The frames."""
         return clip_of(self.document)
+
+    def check_file(self) -> None:
+        """Raise `FileLostError` if the file was moved, deleted or replaced. So does every edit, until `save_as`."""
+        self._store.check_file()
 
     def check_media(self) -> None:
         """Raise `MediaError` for the first file that is missing or has changed."""
@@ -213,18 +218,34 @@ class Project:
 
     def save_as(self, path: Path) -> None:
         """Continue in another file, with the whole history."""
-        if path.resolve() != self.path:
+        if self._has_lost_its_file() or path.resolve() != self.path:
             old, self._store = self._store, self._store.copy_to(path)
             old.close()
         self.flush()
 
     def close(self) -> None:
-        """Commit and release the file."""
-        with closing(self._store):
+        """Commit and release the file. If that is gone, changes are saved beside its place, and an error says so."""
+        lost = self.path if (self._changed or self._dirty) and self._has_lost_its_file() else None
+        try:
+            if lost:
+                options = (lost.with_stem(f"{lost.stem} (recovered {n})") for n in count(1))
+                self.save_as(next(path for path in options if not path.exists()))
             self.flush()
             if self._changed and self.path:
                 with suppress(ProjectError), self._store.transaction():  # tidying up can wait for a day with disk space
                     self._store.forget_all_but(_UNDO_STEPS)
+        finally:
+            self._changed = self._dirty = False
+            self._store.close()
+        if lost:
+            raise ProjectError(f"{lost} was moved, deleted or replaced while it was open. It is saved as {self.path}.")
+
+    def _has_lost_its_file(self) -> bool:
+        try:
+            self.check_file()
+        except FileLostError:
+            return True
+        return False
 
     def _mask(self, id: int, frame: int) -> Region | None:
         return self.result(id, frame).visible_mask

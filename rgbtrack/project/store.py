@@ -6,8 +6,9 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from rgbtrack.errors import ProjectError
+from rgbtrack.errors import FileLostError, ProjectError
 from rgbtrack.files import whole_file
+from rgbtrack.project.database import APPLICATION_ID, IN_USE, READ_ONLY, DatabaseFile, in_memory
 from rgbtrack.project.document import Document
 from rgbtrack.project.migration import FINDINGS_SCHEMA, migrate_from_1
 from rgbtrack.project.rows import Row, from_row, to_row
@@ -15,7 +16,7 @@ from rgbtrack.tracking.results import Result
 
 SUFFIX = ".rgbtrack"
 FORMAT_VERSION = 2
-_APPLICATION_ID = int.from_bytes(b"RGBT")
+_APPLICATION_ID = int.from_bytes(APPLICATION_ID)
 
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
@@ -31,10 +32,10 @@ CREATE TABLE results (
 {FINDINGS_SCHEMA};
 """
 _CAUSES = {
-    sqlite3.SQLITE_BUSY: "is open in another window or command. Close it there first",
+    sqlite3.SQLITE_BUSY: IN_USE,
     sqlite3.SQLITE_FULL: "cannot be written: the disk is full. What was saved before is intact",
     sqlite3.SQLITE_IOERR: "cannot be read or written: the disk is full or failing. What was saved before is intact",
-    sqlite3.SQLITE_READONLY: "cannot be written: it or its folder is read-only. Copy it to another folder",
+    sqlite3.SQLITE_READONLY: READ_ONLY,
     sqlite3.SQLITE_CANTOPEN: "cannot be opened: it is missing, or it or its folder is not writable",
     sqlite3.SQLITE_NOTADB: "is not an RGBTrack project",
 }
@@ -55,10 +56,10 @@ class Store:
     def __init__(self, path: Path | None, read_only: bool = False) -> None:
         self.path = path and path.resolve()
         self._folder = self.path and self.path.parent
-        address = f"{self.path.as_uri()}?mode=rw" if self.path else ":memory:"
+        self._is_lost = False
         with self._explained():
-            # One thread at a time uses a store, but the window opens it in another.
-            self._database = sqlite3.connect(address, uri=True, timeout=0.2, check_same_thread=False)
+            self._file = self.path and DatabaseFile(self.path, read_only)
+        self._database = self._file.connection if self._file else in_memory()
         try:
             with self._explained():
                 self._prepare(read_only)
@@ -68,13 +69,27 @@ class Store:
 
     def close(self) -> None:
         """Release the file."""
-        self._database.close()
+        (self._file or self._database).close()
+
+    def check_file(self) -> None:
+        """Raise `FileLostError` if what is written would no longer be found at `path`."""
+        if self._file and not self._file.is_ours():
+            with self._explained():
+                self._leave_file()
+            self._is_lost = True
+        if self._is_lost:
+            raise FileLostError(f"{self.path} was moved, deleted or replaced while it was open.")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """What is written inside reaches the disk whole at the end, or not at all."""
-        with self._explained(), self._database:
-            yield
+        self.check_file()
+        try:
+            with self._explained(), self._database:
+                yield
+        finally:
+            if self._file:
+                self._file.note_write()
 
     def current(self) -> Entry:
         """The newest entry that is not undone."""
@@ -170,7 +185,7 @@ class Store:
     def _prepare(self, read_only: bool) -> None:
         execute = self._database.execute
         execute("PRAGMA trusted_schema = OFF")
-        if self.path is None:
+        if self._file is None:
             self._database.executescript(_SCHEMA)
             return
         if execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
@@ -184,9 +199,7 @@ class Store:
             raise ProjectError(f"{self.path} is damaged. It was left as it is.")
         execute("PRAGMA locking_mode = EXCLUSIVE")
         if read_only and version < FORMAT_VERSION:  # a reader migrates a copy
-            with closing(self._database) as file:
-                self._database = sqlite3.connect(":memory:", check_same_thread=False)
-                file.backup(self._database)
+            self._leave_file()
             execute = self._database.execute
         if version < FORMAT_VERSION:
             with self._database:
@@ -195,10 +208,19 @@ class Store:
                 execute(f"PRAGMA user_version = {FORMAT_VERSION}")
         if read_only:
             execute("PRAGMA query_only = ON")
-        else:  # a write that is rolled back takes the lock, and proves that the file and its folder are writable
+        elif (
+            self._file
+        ):  # a write that is rolled back takes the lock, and proves that the file and its folder are writable
             execute("BEGIN EXCLUSIVE")
             execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             self._database.rollback()
+            self._file.note_write()
+
+    def _leave_file(self) -> None:
+        assert self._file
+        self._database = in_memory(self._database)
+        self._file.close()
+        self._file = None
 
     def _entries(self, clause: str) -> list[Entry]:
         with self._explained():

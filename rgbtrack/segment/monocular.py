@@ -3,7 +3,8 @@
 import cv2
 
 from rgbtrack.arrays import Floats, Image
-from rgbtrack.segment.networks import fetching, from_hub, load_torch, load_weights, to_input
+from rgbtrack.hub import from_hub
+from rgbtrack.segment.networks import fetching, load_torch, load_weights, to_input
 
 _SHORTER_SIDE = {"zoedepth": 384}
 _USUAL_SIDE = 518

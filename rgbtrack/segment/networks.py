@@ -6,7 +6,6 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import cv2
@@ -14,6 +13,7 @@ import numpy as np
 
 from rgbtrack.arrays import Image
 from rgbtrack.errors import ModelUnavailableError
+from rgbtrack.hub import from_hub
 
 _IMAGENET_MEAN, _IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -59,18 +59,6 @@ def fetching(name: str, without: str) -> Iterator[Any]:
             f"The model {name} cannot be loaded: {(str(error) or repr(error)).splitlines()[0]} "
             f"It is downloaded once from huggingface.co, or read from a folder that you choose. {without}"
         ) from error
-
-
-def from_hub(loader: Any, name: str, **options: Any) -> Any:
-    """A loader's answer from the files on this machine, and only failing that from the network."""
-    try:
-        return loader(name, local_files_only=True, **options)
-    except OSError:
-        if Path(name).is_dir():
-            raise
-        # This fails at once where there is no network. The download would go on trying for half a minute.
-        import_module("huggingface_hub").file_exists(name, "config.json")
-        return loader(name, **options)
 
 
 def load_weights(model_class: Any, name: str, device: str, **options: Any) -> Any:

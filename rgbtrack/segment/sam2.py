@@ -11,11 +11,11 @@ from rgbtrack.arrays import Floats
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region, Window
+from rgbtrack.hub import from_hub
 from rgbtrack.segment.networks import (
     choose_device,
     fastest_precision,
     fetching,
-    from_hub,
     load_torch,
     load_weights,
     to_input,

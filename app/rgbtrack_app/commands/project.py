@@ -22,7 +22,10 @@ def file_menu(app: Context) -> Menu:
     save_as = partial(choose_output, window, "Save the project", f"project{SUFFIX}", projects.save_as)
 
     def save() -> None:
-        save_as() if projects.is_unnamed else app.workspace.tell("Every change is saved as you make it.")
+        assert app.workspace.project
+        with app.workspace.guarded():
+            app.workspace.project.check_file()
+            save_as() if projects.is_unnamed else app.workspace.tell("Every change is saved as you make it.")
 
     return [
         Command("open_video", "Open video…", "Ctrl+N", "movie-open-outline", video),

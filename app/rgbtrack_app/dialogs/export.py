@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QDoubleSpinBox, QProgressDialog, QWidget
 
 from rgbtrack.export.output import export
+from rgbtrack.export.places import OccupiedError
 from rgbtrack.export.selection import CAMERA, FIRST_FRAME, ExportOptions
 from rgbtrack.plugins import installed_plugins, load_plugin
 from rgbtrack.project.summary import Summary
@@ -55,14 +56,27 @@ def ask_export(parent: QWidget, parts: Parts) -> None:
     form.ask(apply)
 
 
-def _run(parent: QWidget, parts: Parts, format: str, path: Path, options: ExportOptions) -> None:
+def _run(
+    parent: QWidget, parts: Parts, format: str, path: Path, options: ExportOptions, overwrite: bool = False
+) -> None:
     """The dialog is modal, so nothing edits the project while the worker reads it."""
     workspace, project = parts.workspace, parts.workspace.project
     assert project
+
+    def failed(error: Exception) -> None:
+        if isinstance(error, OccupiedError):
+            text = f"{error} Overwriting removes the earlier export, and any file that has a new one's name."
+            Form(parent, "The folder is in use", text, "Overwrite", cautious=True).ask(
+                lambda: _run(parent, parts, format, path, options, overwrite=True)
+            )
+        else:
+            workspace.fail(error)
+
     workspace.worker.submit(
         "Exporting",
-        lambda job: export(project, format, path, options, job.report),
+        lambda job: export(project, format, path, options, job.report, overwrite),
         lambda _: workspace.tell(f"Exported to {path}."),
+        failed,
         key="export",
     )
     _Waiting(parent, workspace.worker).open()

@@ -14,7 +14,8 @@ from rgbtrack_app.views.widgets import text_label
 class Form(QDialog):
     """Rows of fields. If `apply` refuses the values, the dialog stays open and says why."""
 
-    def __init__(self, parent: QWidget, title: str, text: str, verb: str = "OK") -> None:
+    def __init__(self, parent: QWidget, title: str, text: str, verb: str = "OK", cautious: bool = False) -> None:
+        """In a `cautious` one, Enter cancels."""
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -31,6 +32,9 @@ class Form(QDialog):
         layout.addLayout(self.rows)
         layout.addWidget(self.fault)
         layout.addWidget(self.buttons)
+        if cautious:
+            self.buttons.button(QDialogButtonBox.StandardButton.Cancel).setDefault(True)
+            self.buttons.button(QDialogButtonBox.StandardButton.Cancel).setFocus()
         self._apply: Callable[[], object] = lambda: None
 
     def choice(self, label: str, options: dict[str, object], current: object = None) -> QComboBox:

@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from rgbtrack.errors import FileLostError
 from rgbtrack.geometry.units import Units
 from rgbtrack.inputs.camera import ShapeMismatchError
 from rgbtrack.inputs.mask import SeveralIdsError
@@ -36,6 +37,14 @@ def ask_id(parent: QWidget, error: SeveralIdsError, answer: Callable[[int], None
 def offer_crop(parent: QWidget, error: ShapeMismatchError, answer: Callable[[], None]) -> None:
     """Whether a clip of another shape than its calibration is a centre crop."""
     Form(parent, "Another shape", str(error), "It is a centre crop").ask(answer)
+
+
+def offer_save_as(parent: QWidget, save_as: Callable[[], None], error: FileLostError) -> None:
+    """Whether to give the project a file again."""
+    title = "The project's file is gone"
+    if not any(form.isVisible() and form.windowTitle() == title for form in parent.findChildren(Form)):
+        text = f"{error} All your work is still here, but nothing more can be changed until it is saved."
+        Form(parent, title, text, "Save as…").ask(save_as)
 
 
 def ask_relink(parent: QWidget, projects: Projects, error: MediaError) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rgbtrack.arrays import Floats
+from rgbtrack.export.places import check_output
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
@@ -33,6 +34,7 @@ class Measuring:
         workspace = self._workspace
 
         def work(job: Job) -> BoardCalibration:
+            check_output(output, [video])
             write_calibration(found := calibrate(open_clip(video), job.report), output)
             return found
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import platformdirs
-from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
-from rgbtrack.errors import RGBTrackError
+from rgbtrack.errors import FileLostError, RGBTrackError
 from rgbtrack.inputs.layout import Layout, find_layout
 from rgbtrack.project.media import MediaError
 from rgbtrack.project.project import Project
@@ -16,6 +16,7 @@ from rgbtrack_app.worker import Job
 from rgbtrack_app.workspace import Workspace
 
 _RECENT = 8
+_WATCH_MS = 1000
 
 
 def unnamed_folder() -> Path:
@@ -35,6 +36,9 @@ class Projects(QObject):
         super().__init__()
         self._workspace = workspace
         self._waiting: Project | None = None
+        self._watch = QTimer(self, interval=_WATCH_MS)
+        self._watch.timeout.connect(self._check_file)
+        workspace.opened.connect(self._watch.start)
 
     @property
     def is_unnamed(self) -> bool:
@@ -96,7 +100,8 @@ class Projects(QObject):
         with self._workspace.guarded():
             project.save_as(path if path.suffix.lower() == SUFFIX else path.with_name(path.name + SUFFIX))
             if unnamed and unnamed != project.path:
-                unnamed.unlink()
+                unnamed.unlink(missing_ok=True)
+            self._watch.start()
             self._remember()
         self._workspace.refresh()
 
@@ -110,7 +115,16 @@ class Projects(QObject):
         self.give_up()
         self._workspace.set_project(following)
         if untouched:
-            untouched.unlink()
+            untouched.unlink(missing_ok=True)
+
+    def _check_file(self) -> None:
+        """Says so once. An export may be reading the project in the worker, so not then."""
+        try:
+            if self._workspace.project and not self._workspace.worker.jobs:
+                self._workspace.project.check_file()
+        except FileLostError as error:
+            self._watch.stop()
+            self._workspace.fail(error)
 
     def _load(self, label: str, make: Callable[[], Project], source: Path | None = None) -> None:
         def work(_: Job) -> tuple[Project, MediaError | None]:

@@ -1,0 +1,26 @@
+"""Locks that end with their process, each on a file of its own."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+
+class LockedError(Exception):
+    """Someone else holds the lock."""
+
+
+@contextmanager
+def locked(file: Path, patience: float = 0.0) -> Iterator[None]:
+    """Hold `file`, which exists only meanwhile. Any thread may let go of it."""
+    import filelock  # it would slow the start of commands that write nothing
+
+    try:
+        held = filelock.FileLock(file, patience, thread_local=False).acquire()
+    except filelock.Timeout as error:
+        raise LockedError from error
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows refuses, and there the library removes it
+                file.unlink()
