@@ -16,7 +16,8 @@ from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.mesh import Mesh
 from rgbtrack.geometry.transforms import interpolate, make_pose, transform
 from rgbtrack.geometry.units import Units
-from rgbtrack.inputs.images import list_files, read_image
+from rgbtrack.inputs.folders import list_files
+from rgbtrack.inputs.images import read_image
 from rgbtrack.inputs.mesh import read_mesh
 
 _CAMERA = Camera(600, 600, 319.5, 239.5, 640, 480)

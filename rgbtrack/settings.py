@@ -91,6 +91,8 @@ class Settings(Strict):
     """Below this probability there is no candidate, and the object is `lost`."""
     min_visible_share: Share = 0.15
     """More than this part of the object must show."""
+    check_camera: bool = True
+    """Whether frames are kept from `tracking` if the footage contradicts the camera, or the depth the mesh."""
 
     min_mask_share: Share = 0.1
     """The paper's loss check: the least area of the tracked mask, over the rendered silhouette's."""
@@ -126,7 +128,7 @@ class Settings(Strict):
         return self.but(**{key: model_source(value) for key, value in self if key.endswith("_model")})
 
 
-NOT_FOR_POSES = {"smoothing", "device", "depth_model"}
+NOT_FOR_POSES = {"smoothing", "device", "depth_model", "check_camera"}
 """Settings that leave tracked poses as they are."""
 NOT_FOR_HYPOTHESES = NOT_FOR_POSES | {"keep_confidence", "candidate_confidence", "min_visible_share"}
 """The others only change what is derived from stored hypotheses."""

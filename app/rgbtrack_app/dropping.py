@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt
 
 from rgbtrack.inputs.calibration import CAMERA_SUFFIXES
-from rgbtrack.inputs.images import IMAGE_SUFFIXES
+from rgbtrack.inputs.folders import IMAGE_SUFFIXES
 from rgbtrack.inputs.mesh import MESH_SUFFIXES
 from rgbtrack_app.parts import Parts
 

@@ -8,7 +8,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 
 from rgbtrack_app.actions import Actions
-from rgbtrack_app.dialogs.questions import ask_id, ask_relink, ask_units, offer_crop, offer_save_as
+from rgbtrack_app.dialogs.questions import ask_id, ask_lens, ask_relink, ask_units, offer_crop, offer_save_as
 from rgbtrack_app.dropping import Dropping
 from rgbtrack_app.parts import Parts
 from rgbtrack_app.views.events import Events
@@ -46,6 +46,7 @@ class MainWindow(QMainWindow):
 
         parts.importing.units_needed.connect(partial(ask_units, self))
         parts.importing.id_needed.connect(partial(ask_id, self))
+        parts.importing.lens_needed.connect(partial(ask_lens, self))
         parts.importing.crop_offered.connect(partial(offer_crop, self))
         parts.projects.media_missing.connect(partial(ask_relink, self, parts.projects))
         parts.marking.seeded.connect(self.docks["Registration"].raise_)

@@ -11,9 +11,9 @@ import numpy as np
 from rgbtrack.arrays import Floats, Pose
 from rgbtrack.errors import ModelUnavailableError
 from rgbtrack.geometry.camera import Camera
-from rgbtrack.geometry.mesh import Mesh
+from rgbtrack.geometry.mesh import PLAIN_GREY, Mesh
 from rgbtrack.render.raster import NEAR
-from rgbtrack.render.renderer import PLAIN_GREY, Rendering
+from rgbtrack.render.renderer import Rendering
 from rgbtrack.segment.networks import choose_device, load_torch
 
 _FAR = 1000.0

@@ -3,7 +3,6 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Annotated
 
 import typer
@@ -21,18 +20,22 @@ def evaluate(
     units: Annotated[Units | None, typer.Option(help="The mesh file's unit, if its size does not tell.")] = None,
     video: Annotated[Path | None, typer.Option(help="The clip, for its size, times and frame names.")] = None,
     depth: Annotated[Path | None, typer.Option(help="A folder of depth images, which tell VSD what is hidden.")] = None,
+    depth_unit: Annotated[float | None, typer.Option(metavar="MM", help="What a depth value of 1 is.")] = None,
     object: Annotated[str | None, typer.Option(help="Which object of POSES, if it holds several.")] = None,
     truth_object: Annotated[
         str | None, typer.Option(help="Which of the reference; in a BOP scene, its obj_id.")
     ] = None,
-    symmetry: Annotated[bool, typer.Option(help="Allow for the symmetries of a mesh that has no pattern.")] = True,
+    symmetry: Annotated[
+        bool, typer.Option(help="Allow for the symmetries in models_info.json, or of a plain mesh.")
+    ] = True,
     hidden: Annotated[
         list[str] | None, typer.Option(metavar="FIRST-LAST", help="Frames to leave out. Repeatable.")
     ] = None,
-    fps: Annotated[float, typer.Option(min=0.001, help="The frame rate, unless a video gives it.")] = 30.0,
+    fps: Annotated[float | None, typer.Option(min=0.001, help="Unless a video gives it (default 30).")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the errors over time into this .png, .svg or .pdf.")] = None,
 ) -> None:
     """Compare poses with a reference, and print the figures as JSON."""
+    from rgbtrack.evaluation.bop_model import MODELS_INFO, stated_symmetry
     from rgbtrack.evaluation.errors import ErrorMeter, PoseErrors
     from rgbtrack.evaluation.recalls import summarise
     from rgbtrack.evaluation.trajectories import read_poses
@@ -41,10 +44,12 @@ def evaluate(
     from rgbtrack.inputs.calibration import read_calibration
     from rgbtrack.inputs.camera import fit_camera
     from rgbtrack.inputs.depth import read_depth
-    from rgbtrack.inputs.images import files_per_frame
+    from rgbtrack.inputs.folders import files_per_frame, list_files
+    from rgbtrack.inputs.image_sequence import DEFAULT_FPS
     from rgbtrack.inputs.layout import find_layout
     from rgbtrack.inputs.media import open_clip
     from rgbtrack.inputs.mesh import read_mesh_file
+    from rgbtrack.inputs.presentation import Presentation
     from rgbtrack.render.model import Model
 
     file = read_mesh_file(mesh)
@@ -55,8 +60,10 @@ def evaluate(
     width, height = calibration.size or (round(2 * calibration.cx), round(2 * calibration.cy))
     if not (clip or calibration.size):
         say(f"{camera} states no picture size, so {width}×{height} is assumed. --video gives the true one.")
-    lens = fit_camera(calibration, clip or SimpleNamespace(width=width, height=height, quarter_turns=0), str(camera))
-    ours, theirs = read_poses(poses, object, clip), read_poses(truth, truth_object, clip, prefer=object)
+    shape = clip.presentation if clip else Presentation((width, height))
+    lens = fit_camera(replace(calibration, may_be_fisheye=False), shape, str(camera)).without_distortion
+    ours = read_poses(poses, surface.diameter, object, clip)
+    theirs = read_poses(truth, surface.diameter, truth_object, clip, prefer=object)
     if not clip and ours and theirs:
         early, late = sorted((ours, theirs), key=min)
         if (min(early), min(late)) == (0, 1) and max(late) > max(early):
@@ -67,27 +74,35 @@ def evaluate(
     frames = [frame for frame in sorted(theirs) if not any(frame in span for span in skipped)]
     if not frames or (clip and frames[-1] >= len(clip.times)):
         raise InputError(f"{truth} has no poses, or has some beyond the clip's last frame.")
-    depths = files_per_frame(depth, len(clip.times) if clip else max(theirs) + 1) if depth else None
-    model = Model(surface)
-    group = (
-        replace(model.symmetry, pivot=model.symmetry.pivot + surface.centre)
-        if symmetry and not model.is_patterned
-        else Symmetry()
-    )
-    meter, errors = ErrorMeter(surface, replace(lens, distortion=()), group), dict[int, PoseErrors | None]()
+    depths = {}
+    if depth and not clip:  # frames are then the files' numbers, which in a BOP scene have gaps
+        depths = {int(file.stem): file for file in list_files(depth) if file.stem.isdecimal()}
+    if depth and not depths.keys() >= set(frames):
+        depths = dict(enumerate(files_per_frame(depth, len(clip.times) if clip else max(theirs) + 1, "depth")))
+    stated = stated_symmetry(mesh, surface.centre) if symmetry else None
+    group = stated or Symmetry()
+    if symmetry and not (stated or surface.is_patterned):
+        detected = Model(surface).symmetry
+        group = replace(detected, pivot=detected.pivot + surface.centre)
+    meter, errors = ErrorMeter(surface, lens, group), dict[int, PoseErrors | None]()
     with progress_bar("Comparing") as report:
         for frame in frames:
             report(len(errors), len(frames))
-            scene = read_depth(depths[frame], lens.width, lens.height) if depths else None
+            scene = read_depth(depths[frame], shape, depth_unit) if depths else None
             errors[frame] = meter.measure(ours[frame], theirs[frame], scene) if frame in ours else None
     if plot:
         from rgbtrack.evaluation.chart import draw_errors
 
         draw_errors(errors, plot)
     figures = summarise(
-        errors, {frame: clip.times[frame] if clip else frame / fps for frame in frames}, surface.diameter
+        errors,
+        {frame: clip.times[frame] if clip else frame / (fps or DEFAULT_FPS) for frame in frames},
+        surface.diameter,
     )
-    notes = {"symmetry": group.describe(), "VSD_visibility": "from depth" if depth else "nothing taken as hidden"}
+    notes = {
+        "symmetry": group.describe() + f" (from {MODELS_INFO})" * bool(stated),
+        "VSD_visibility": "from depth" if depth else "nothing taken as hidden",
+    }
     print(json.dumps({key: value and round(value, 4) for key, value in figures.items()} | notes, indent=1))
 
 

@@ -8,6 +8,7 @@ import typer
 
 from rgbtrack.cli.console import progress_bar, say
 from rgbtrack.errors import InputError
+from rgbtrack.geometry.lens import Lens
 from rgbtrack.geometry.units import Units
 
 
@@ -16,6 +17,7 @@ def inspect(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     units: Annotated[Units | None, typer.Option(help="A mesh file's unit, if its size does not tell.")] = None,
     video: Annotated[Path | None, typer.Option(help="Show a camera as it is fitted to this clip.")] = None,
+    lens: Annotated[Lens | None, typer.Option(help="How a camera file that allows several readings is meant.")] = None,
 ) -> None:
     """Show what is read from a file."""
     from rgbtrack.inputs.calibration import CAMERA_SUFFIXES
@@ -25,7 +27,7 @@ def inspect(
     if suffix in MESH_SUFFIXES:
         facts = _mesh(file, units)
     elif suffix in CAMERA_SUFFIXES:
-        facts = _camera(file, video)
+        facts = _camera(file, video, lens)
     else:
         facts = _project(file) if suffix == ".rgbtrack" else _clip(file)
     print(json.dumps(facts) if as_json else "\n".join(f"{key}: {value}" for key, value in facts.items()))
@@ -36,6 +38,7 @@ def calibrate(
         Path, typer.Argument(help="A video or folder of images that shows a chessboard or ChArUco board.")
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The calibration to write, as .yml or .json.")],
+    lens: Annotated[Lens | None, typer.Option(help="pinhole or fisheye (default: whichever the board shows).")] = None,
 ) -> None:
     """Make a camera file from a clip of a board. The board's size is found from the clip."""
     from rgbtrack.export.places import check_output
@@ -47,7 +50,7 @@ def calibrate(
         raise InputError(f"{output} must end in .yml, .yaml, .txt or .json.")
     check_output(output, [video])
     with progress_bar("Finding the board") as report:
-        found = calibrate(open_clip(video), report)
+        found = calibrate(open_clip(video), report, lens)
     write_calibration(found, output)
     say(str(found))
     print(output)
@@ -73,20 +76,26 @@ def _mesh(path: Path, units: Units | None) -> dict[str, Any]:
     }
 
 
-def _camera(path: Path, video: Path | None) -> dict[str, Any]:
+def _camera(path: Path, video: Path | None, lens: Lens | None) -> dict[str, Any]:
     from rgbtrack.inputs.calibration import read_calibration
     from rgbtrack.inputs.camera import read_camera
+    from rgbtrack.inputs.intrinsics import AmbiguousLensError
     from rgbtrack.inputs.layout import find_layout
     from rgbtrack.inputs.media import open_clip
 
-    clip, stated = video and open_clip(find_layout(video).clip), read_calibration(path)
-    camera = read_camera(path, clip) if clip else stated
+    try:
+        stated = read_calibration(path).read_as(lens, str(path))
+    except AmbiguousLensError as error:
+        raise InputError(f"{error} The option for that is --lens pinhole or --lens fisheye.") from error
+    clip = video and open_clip(find_layout(video).clip)
+    camera = read_camera(path, clip, lens) if clip else stated
     width, height = (clip.width, clip.height) if clip else stated.size or (None, None)
     numbers = {key: getattr(camera, key) for key in ("fx", "fy", "cx", "cy")}
     return {
         "kind": "camera",
         **numbers,
         "distortion": list(camera.distortion or [0.0] * 5),
+        "lens": str(stated.lens),
         "width": width,
         "height": height,
     }
@@ -97,6 +106,8 @@ def _clip(path: Path) -> dict[str, Any]:
     from rgbtrack.inputs.media import open_clip
 
     clip = open_clip(find_layout(path).clip)
+    for note in clip.notes:
+        say(note)
     count, duration = len(clip.times), float(clip.times[-1])
     return {
         "kind": "video",
@@ -105,7 +116,9 @@ def _clip(path: Path) -> dict[str, Any]:
         "height": clip.height,
         "last_frame_s": round(duration, 6),
         "mean_fps": round((count - 1) / duration, 3) if duration else None,
-        "turned_deg": 90 * (clip.quarter_turns % 4),
+        "turned_deg": 90 * (clip.presentation.quarter_turns % 4),
+        "mirrored": clip.presentation.mirrored,
+        "pixel_aspect": round(clip.presentation.pixel_aspect, 6),
     }
 
 

@@ -5,14 +5,14 @@ import numpy as np
 from rgbtrack.cli.console import progress_bar, say
 from rgbtrack.cli.request import Request
 from rgbtrack.errors import InputError
-from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.units import Units
-from rgbtrack.inputs.calibration import parse_calibration
-from rgbtrack.inputs.camera import ShapeMismatchError, camera_doubt, camera_from_fov, fit_camera, read_camera
-from rgbtrack.inputs.clip import Clip, read_frame
-from rgbtrack.inputs.depth import read_depth
+from rgbtrack.inputs.calibration import parse_calibration, read_calibration
+from rgbtrack.inputs.camera import ShapeMismatchError, camera_doubt, camera_from_fov, fit_camera, rectified_reading
+from rgbtrack.inputs.clip import read_frame
+from rgbtrack.inputs.depth import DepthUnitError, read_depth, states_depth_unit
+from rgbtrack.inputs.intrinsics import AmbiguousLensError
 from rgbtrack.inputs.layout import Layout, find_layout
 from rgbtrack.inputs.mask import MaskFolder, SeveralIdsError, read_mask
 from rgbtrack.inputs.mesh import AmbiguousUnitsError, describe_size, states_unit
@@ -24,14 +24,22 @@ from rgbtrack.project import edits
 from rgbtrack.project.assets import mesh_file, mesh_of
 from rgbtrack.project.document import CameraSource, Seed
 from rgbtrack.project.focal import estimate_camera
+from rgbtrack.project.objections import check_depth
 from rgbtrack.project.project import Project
-from rgbtrack.project.scale import recover_scale, scale_for_length
+from rgbtrack.project.scale import recover_scale, refuse_if_another_unit, scale_for_length
 from rgbtrack.project.seeding import seed_from_masks, seed_from_pose
 from rgbtrack.segment.monocular import estimate_depth
 from rgbtrack.segment.sam2 import Prompt, Segmenter
 from rgbtrack.settings import PRESETS
 
 _ID = 1
+_ANSWERS: dict[type[InputError], str] = {
+    AmbiguousUnitsError: "--units",
+    AmbiguousLensError: "--lens pinhole or --lens fisheye",
+    DepthUnitError: "--depth-unit",
+    SeveralIdsError: "--mask-id",
+    ShapeMismatchError: "--centre-crop",
+}
 
 
 def build_project(request: Request) -> Project:
@@ -42,17 +50,18 @@ def build_project(request: Request) -> Project:
         project.edit(edits.note_inputs, *request.inputs, layout.camera, *layout.folders)
         _add_object(project, request, layout)
         _set_settings(project, request)
-        project.edit(edits.set_depth, request.depth)
+        project.edit(edits.set_depth, request.depth, request.depth_unit if request.depth else None)
+        for note in project.clip.notes:
+            say(note)
         if not request.estimate_focal:
-            project.edit(edits.set_camera, *_camera(request, layout, project.clip))
+            _set_camera(project, request, layout)
         index = min(layout.masks or [0]) if request.frame is None and not request.seeds else request.frame or 0
         frame = read_frame(project.clip, index)
         masks = [] if request.pose else _masks(project, request, layout, frame)
         _estimate(project, request, frame, masks)
         project.edit(edits.set_seed, _ID, index, _seed(project, request, frame, masks))
-    except (AmbiguousUnitsError, SeveralIdsError, ShapeMismatchError) as error:
-        option = {AmbiguousUnitsError: "--units", SeveralIdsError: "--mask-id", ShapeMismatchError: "--centre-crop"}
-        raise InputError(f"{error} The option for that is {option[type(error)]}.") from error
+    except tuple(_ANSWERS) as error:
+        raise InputError(f"{error} The option for that is {_ANSWERS[type(error)]}.") from error
     return project
 
 
@@ -93,25 +102,30 @@ def _set_settings(project: Project, request: Request) -> None:
     project.edit(edits.set_symmetry, _ID, symmetry or "auto")
 
 
-def _camera(request: Request, layout: Layout, clip: Clip) -> tuple[Camera, CameraSource]:
+def _set_camera(project: Project, request: Request, layout: Layout) -> None:
+    shape = project.clip.presentation
     if request.fov is not None:
-        camera = camera_from_fov(request.fov, clip.width, clip.height)
+        camera = camera_from_fov(request.fov, *shape.shown)
         say(f"The camera is taken from its field of view: a focal length of {camera.fx:.0f} pixels, and no distortion.")
-        return camera, CameraSource.FIELD_OF_VIEW
+        project.edit(edits.set_camera, camera, CameraSource.FIELD_OF_VIEW)
+        return
+    if request.intrinsics is not None:
+        source, calibration = "--intrinsics", parse_calibration(request.intrinsics, "--intrinsics")
+    elif file := request.camera or layout.camera:
+        source, calibration = str(file), read_calibration(file)
+    else:
+        raise InputError("Give the camera with --camera, --intrinsics or --fov, or ask for --estimate-focal.")
     try:
-        if request.intrinsics is not None:
-            camera = fit_camera(parse_calibration(request.intrinsics, "--intrinsics"), clip, "--intrinsics")
-        elif file := request.camera or layout.camera:
-            camera = read_camera(file, clip)
-        else:
-            raise InputError("Give the camera with --camera, --intrinsics or --fov, or ask for --estimate-focal.")
+        camera = fit_camera(calibration, shape, source, request.lens)
     except ShapeMismatchError as error:
         if not request.centre_crop:
             raise
         camera = error.centre_crop
     if doubt := camera_doubt(camera):
         say(doubt)
-    return camera, CameraSource.CALIBRATION
+    project.edit(
+        edits.set_camera, camera, rectified=None if request.lens else rectified_reading(calibration, shape, camera)
+    )
 
 
 def _estimate(project: Project, request: Request, frame: Frame, masks: list[Region]) -> None:
@@ -125,9 +139,10 @@ def _estimate(project: Project, request: Request, frame: Frame, masks: list[Regi
     if request.length is not None:
         factor = scale_for_length(thing, request.length)
     elif request.scale_from:
-        factor = recover_scale(
-            project.document, _ID, frame, masks[0], read_depth(request.scale_from, clip.width, clip.height)
-        )
+        depth = read_depth(request.scale_from, clip.presentation, request.depth_unit)
+        factor = recover_scale(project.document, _ID, frame, masks[0], depth)
+        if not (request.depth_unit or states_depth_unit(request.scale_from)):
+            refuse_if_another_unit(factor)
     elif request.estimate_scale:
         factor = recover_scale(
             project.document, _ID, frame, masks[0], estimate_depth(frame.image, settings.depth_model, settings.device)
@@ -146,6 +161,8 @@ def _seed(project: Project, request: Request, frame: Frame, masks: list[Region])
         seed = seed_from_masks(project.document, _ID, frame, masks).seed
     if seed.doubt:
         say(f"The first pose is in doubt: {seed.doubt}. The footage may yet settle it.")
+    elif request.depth:
+        check_depth(project.document, _ID, frame, seed.pose)
     return seed
 
 
@@ -164,7 +181,7 @@ def _masks(project: Project, request: Request, layout: Layout, frame: Frame) -> 
         file = MaskFolder(request.masks, clip, request.mask_id).files[frame.index]
     if file is None:
         raise InputError("Say where the object is with --box, --click, --mask or --pose.")
-    return [read_mask(file, clip.width, clip.height, request.mask_id)]
+    return [read_mask(file, clip.width, clip.height, request.mask_id, clip.presentation.unstretched)]
 
 
 def _numbers(text: str, form: str) -> tuple[float, ...]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rgbtrack.errors import InputError
+from rgbtrack.geometry.lens import Lens
 from rgbtrack.geometry.units import Units
 
 
@@ -17,6 +18,7 @@ class Request:
     units: Units | None
     camera: Path | None
     intrinsics: str | None
+    lens: Lens | None
     centre_crop: bool
     fov: float | None
     estimate_focal: bool
@@ -32,8 +34,9 @@ class Request:
     frame: int | None
     z_range: tuple[float, float]
     depth: Path | None
+    depth_unit: float | None
     masks: Path | None
-    fps: float
+    fps: float | None
     preset: str
     settings: Path | None
     overrides: dict[str, str]
@@ -43,6 +46,12 @@ class Request:
             raise InputError("Give only one of --camera, --intrinsics, --fov and --estimate-focal.")
         if sum([self.scale_from is not None, self.length is not None, self.estimate_scale]) > 1:
             raise InputError("Give only one of --scale-from, --length and --estimate-scale.")
+        if self.lens and (self.fov is not None or self.estimate_focal):
+            raise InputError("--lens says how a calibration is meant; --fov and --estimate-focal know no distortion.")
+        if self.depth_unit is not None and not (self.depth or self.scale_from):
+            raise InputError("--depth-unit needs --depth or --scale-from.")
+        if self.depth_unit is not None and not 0 < self.depth_unit < float("inf"):
+            raise InputError(f"--depth-unit must be above zero, not {self.depth_unit:g}.")
         if self.seeds > 1:
             raise InputError("Give one kind of seed: --box and --click, or --mask, or --pose.")
         if self.exclude and not (self.box or self.click):

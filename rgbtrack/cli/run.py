@@ -4,15 +4,11 @@ import time
 from pathlib import Path
 from tempfile import TemporaryFile
 
-import numpy as np
-
 from rgbtrack.cli.console import progress_bar, say
 from rgbtrack.errors import InputError
 from rgbtrack.export.output import export
 from rgbtrack.export.places import check_output, project_inputs
 from rgbtrack.project.project import Project
-from rgbtrack.project.runner import Progress
-from rgbtrack.project.spans import Spans
 from rgbtrack.project.store import SUFFIX
 from rgbtrack.project.summary import Summary
 
@@ -47,16 +43,8 @@ def track_into(project: Project, output: Path | None) -> None:
     """Track what is stale. A project file is written as tracking goes, a CSV at the end."""
     save_into(project, output)
     start = time.perf_counter()
-    unreadable = np.zeros(project.document.frame_count, bool)
     with progress_bar("Tracking") as report:
-
-        def watch(progress: Progress) -> None:
-            report(progress.done, progress.total)
-            unreadable[progress.index] |= progress.frame is None
-
-        project.track(watch)
-    if unreadable.any():
-        say(f"{project.clip.path}: frames {Spans.from_flags(unreadable)} cannot be decoded.")
+        project.track(lambda progress: report(progress.done, progress.total))
     if output and output.suffix.lower() != SUFFIX:
         export(project, "csv", output)
     say(f"Tracked in {time.perf_counter() - start:.1f} s.")

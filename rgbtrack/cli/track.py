@@ -7,6 +7,7 @@ import typer
 
 from rgbtrack.cli.patterns import expanded
 from rgbtrack.errors import InputError
+from rgbtrack.geometry.lens import Lens
 from rgbtrack.geometry.units import Units
 from rgbtrack.plugins import load_plugin
 from rgbtrack.settings import DEFAULT_Z_RANGE, Settings
@@ -35,6 +36,7 @@ def track(
     estimate_scale: Annotated[bool, _option("Object", "Estimate the scale with a monocular depth network.")] = False,
     name: Annotated[str | None, _option("Object", "Its name in the output (default: the mesh file's).")] = None,
     camera: Annotated[Path | None, _option("Camera", "A calibration file.")] = None,
+    lens: Annotated[Lens | None, _option("Camera", "How a file that allows several readings is meant.")] = None,
     centre_crop: Annotated[bool, _option("Camera", "The clip is the middle of the calibrated picture.")] = False,
     intrinsics: Annotated[str | None, _option("Camera", "Typed in, in pixels.", "FX,FY,CX,CY")] = None,
     fov: Annotated[float | None, _option("Camera", "Degrees across the picture's longer side.")] = None,
@@ -50,8 +52,13 @@ def track(
         tuple[float, float], _option("Seed", "The object's distance in metres (default 0.1 5).", "MIN MAX")
     ] = DEFAULT_Z_RANGE,
     depth: Annotated[Path | None, _option("More input", "A folder with a depth image for each frame.")] = None,
+    depth_unit: Annotated[
+        float | None, _option("More input", "What a depth value of 1 is, in millimetres; also for --scale-from.", "MM")
+    ] = None,
     masks: Annotated[Path | None, _option("More input", "A folder with another tracker's mask for each frame.")] = None,
-    fps: Annotated[float, _option("More input", "The rate of a folder of images (default 30).")] = 30.0,
+    fps: Annotated[
+        float | None, _option("More input", "Of a folder of images (default: by their names, or 30).")
+    ] = None,
     preset: Annotated[str, _option("Method", "`default`, or `paper` for the published method.")] = "default",
     settings: Annotated[Path | None, _option("Method", "A TOML file of thresholds, symmetry and smoothing.")] = None,
     engine: Annotated[str | None, _option("Method", "`builtin` or `foundationpose`.")] = None,

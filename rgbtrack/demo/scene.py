@@ -23,10 +23,7 @@ class Scene:
     def __init__(self, camera: Camera, backdrop: Image, meshes: Sequence[Mesh]) -> None:
         self.camera, self._backdrop = camera, backdrop
         self._meshes = [(mesh, NumbaRenderer(mesh)) for mesh in meshes]
-        fx, fy, cx, cy = np.array([camera.fx, camera.fy, camera.cx + 0.5, camera.cy + 0.5]) * _SAMPLES
-        self._fine = Camera(
-            fx, fy, cx - 0.5, cy - 0.5, camera.width * _SAMPLES, camera.height * _SAMPLES, camera.distortion
-        )
+        self._fine = camera.resized(camera.width * _SAMPLES, camera.height * _SAMPLES)
 
     def picture(self, poses: Sequence[Pose]) -> tuple[Image, Floats]:
         """The picture with each mesh at its `camera_from_object`, and the meshes' depth (0 where there are none)."""

@@ -3,12 +3,13 @@
 import numpy as np
 
 from rgbtrack.appearance.depth import compare_depth
+from rgbtrack.appearance.evidence import Evidence
 from rgbtrack.appearance.observation import Observation
 from rgbtrack.arrays import Pose
 from rgbtrack.geometry.transforms import make_pose
 from rgbtrack.render.model import Model
 
-_LARGEST_CORRECTION = 0.06
+LARGEST_CORRECTION = 0.06
 """Of the distance. Calibrations of colour and depth differ by a few percent; past this, one of them is wrong."""
 _LEAST_AGREEMENT = 0.5
 
@@ -17,6 +18,12 @@ def at_measured_distance(model: Model, observation: Observation, crop_from_model
     """The pose moved along its ray to where the frame's depth shows the mesh's surface."""
     drawn = model.depth(crop_from_model, observation.focal(0), observation.size(0))
     found = compare_depth(observation, drawn * observation.usable[0], model.diameter)
-    if found is None or found.agreement < _LEAST_AGREEMENT or abs(np.log(found.ratio)) > _LARGEST_CORRECTION:
+    if found is None or found.agreement < _LEAST_AGREEMENT or abs(np.log(found.ratio)) > LARGEST_CORRECTION:
         return crop_from_model
     return make_pose(crop_from_model[:3, :3], crop_from_model[:3, 3] + (0, 0, found.offset))
+
+
+def depth_ratio(model: Model, evidence: Evidence) -> float | None:
+    """The measured distance over the pose's, where the object shows. None without enough readings."""
+    found = compare_depth(evidence.observation, evidence.depth * evidence.visible, model.diameter)
+    return found.ratio if found else None

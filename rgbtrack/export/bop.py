@@ -1,7 +1,6 @@
 """A whole BOP data set with one scene, and BOP's results file."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,8 @@ import numpy as np
 import PIL.Image
 
 from rgbtrack.arrays import Mask, Pose
-from rgbtrack.export.bop_models import MM, bop_ids, write_model
+from rgbtrack.export.bop_ids import image_ids, object_ids, scene_id
+from rgbtrack.export.bop_models import MM, write_model
 from rgbtrack.export.masks import write_mask
 from rgbtrack.export.seam import Exporter
 from rgbtrack.export.selection import Selection
@@ -21,30 +21,29 @@ from rgbtrack.project.assets import mesh_of
 from rgbtrack.render.picture import window_of
 from rgbtrack.render.raster import rasterise
 
-_SCENE = 1
-
 
 def _write_data_set(selection: Selection, path: Path) -> None:
-    document, scene = selection.project.document, path / "test" / f"{_SCENE:06d}"
-    lens, ids = document.required_camera(), bop_ids(document)
-    camera = replace(lens, distortion=())
+    document, clip = selection.project.document, selection.project.clip
+    scene, images = path / "test" / f"{scene_id(clip):06d}", image_ids(clip)
+    lens, ids = document.required_camera(), object_ids(document)
+    camera = lens.without_distortion
     for folder in (path / "models", scene / "rgb", scene / "mask", scene / "mask_visib"):
         folder.mkdir(parents=True)
     things = {ids[trajectory.thing.id]: trajectory.thing for trajectory in selection.trajectories}
     models = {id: write_model(document, thing, path / "models" / f"obj_{id:06d}.ply") for id, thing in things.items()}
     cameras, poses, infos = {}, {}, {}
-    for frame in selection.project.clip.frames(selection.frames.start, selection.frames.stop):
-        index = frame.index
+    for frame in clip.frames(selection.frames.start, selection.frames.stop):
+        index, image = frame.index, images[frame.index]
         selection.report(index - selection.frames.start, len(selection.frames))
         if not (found := silhouettes(selection, index, camera)):
             continue
-        PIL.Image.fromarray(lens.undistorted(frame.image)).save(scene / "rgb" / f"{index:06d}.png", compress_level=1)
-        cameras[index] = {"cam_K": camera.matrix.ravel().tolist()}
-        poses[index] = [_annotation(ids[s.trajectory.thing.id], s.trajectory.poses[index]) for s in found]
-        infos[index] = [_info(s, mesh_of(s.trajectory.thing), camera, s.trajectory.poses[index]) for s in found]
+        PIL.Image.fromarray(lens.undistorted(frame.image)).save(scene / "rgb" / f"{image:06d}.png", compress_level=1)
+        cameras[image] = {"cam_K": camera.matrix.ravel().tolist()}
+        poses[image] = [_annotation(ids[s.trajectory.thing.id], s.trajectory.poses[index]) for s in found]
+        infos[image] = [_info(s, mesh_of(s.trajectory.thing), camera, s.trajectory.poses[index]) for s in found]
         for position, silhouette in enumerate(found):
-            write_mask(silhouette.whole, scene / "mask" / f"{index:06d}_{position:06d}.png")
-            write_mask(silhouette.visible, scene / "mask_visib" / f"{index:06d}_{position:06d}.png")
+            write_mask(silhouette.whole, scene / "mask" / f"{image:06d}_{position:06d}.png")
+            write_mask(silhouette.visible, scene / "mask_visib" / f"{image:06d}_{position:06d}.png")
     files = {
         path / "camera.json": {key: getattr(camera, key) for key in ("width", "height", "fx", "fy", "cx", "cy")},
         path / "models" / "models_info.json": models,
@@ -85,7 +84,8 @@ def _box(mask: Mask, left: int = 0, top: int = 0) -> list[int]:
 
 
 def _write_results(selection: Selection, path: Path) -> None:
-    ids, lines = bop_ids(selection.project.document), ["scene_id,im_id,obj_id,score,R,t,time"]
+    ids, lines = object_ids(selection.project.document), ["scene_id,im_id,obj_id,score,R,t,time"]
+    scene, images = scene_id(selection.project.clip), image_ids(selection.project.clip)
     for frame in selection.walk():
         for trajectory in selection.trajectories:
             if trajectory.good[frame]:
@@ -93,7 +93,7 @@ def _write_results(selection: Selection, path: Path) -> None:
                 rotation, shift = (
                     " ".join(f"{value:.8f}" for value in entry[key]) for key in ("cam_R_m2c", "cam_t_m2c")
                 )
-                lines.append(f"{_SCENE},{frame},{id},{trajectory.confidences[frame]:.3f},{rotation},{shift},-1")
+                lines.append(f"{scene},{images[frame]},{id},{trajectory.confidences[frame]:.3f},{rotation},{shift},-1")
     path.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 

@@ -16,15 +16,6 @@ from rgbtrack.project.document import Document, TrackedObject
 MM = 1000.0
 
 
-def bop_ids(document: Document) -> dict[int, int]:
-    """Each object's `obj_id`. Copies of one mesh share theirs."""
-    kinds: dict[object, int] = {}
-    return {
-        thing.id: kinds.setdefault((thing.mesh.fingerprint, thing.units, thing.scale), len(kinds) + 1)
-        for thing in document.objects
-    }
-
-
 def write_model(document: Document, thing: TrackedObject, path: Path) -> dict[str, Any]:
     """Write an ASCII PLY with normals and vertex colours, and return its entry for `models_info.json`."""
     mesh = mesh_of(thing).scaled(MM)

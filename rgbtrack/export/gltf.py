@@ -37,6 +37,7 @@ def _write(selection: Selection, path: Path) -> None:
         znear=0.01,
     )
     exact = {"K": camera.matrix.tolist(), "size": [camera.width, camera.height], "distortion": camera.distortion}
+    exact["lens"] = "fisheye" if camera.fisheye else "pinhole"
     file.cameras.append(pygltflib.Camera(type="perspective", perspective=lens, extras=exact))
     nodes = {node.name: index for index, node in enumerate(file.nodes)}
     file.scenes[0].nodes.append(len(file.nodes))

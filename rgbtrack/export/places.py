@@ -8,8 +8,8 @@ from pathlib import Path
 
 from rgbtrack.errors import InputError
 from rgbtrack.files import MANIFEST, SCRATCH, refuse_read_only
-from rgbtrack.inputs.images import FRAME_SUFFIXES
-from rgbtrack.inputs.text import read_text
+from rgbtrack.inputs.folders import FRAME_SUFFIXES
+from rgbtrack.inputs.text import MAX_TABLE_BYTES, read_text
 from rgbtrack.project.database import is_project
 from rgbtrack.project.project import Project
 
@@ -44,7 +44,7 @@ def check_output(path: Path, inputs: Iterable[Path], is_folder: bool = False) ->
 def earlier_export(folder: Path, origin: str, overwrite: bool) -> list[Path]:
     """The files in a folder that an export replaces. Without `overwrite`, all must be of the same `origin`."""
     try:
-        manifest = json.loads(read_text(folder / MANIFEST, 2**28))
+        manifest = json.loads(read_text(folder / MANIFEST, MAX_TABLE_BYTES))
         listed, same, format = dict(manifest["files"]), manifest.get("origin") == origin, manifest["format"]
     except (InputError, ValueError, KeyError, TypeError):
         listed, same, format = {}, False, None

@@ -8,8 +8,11 @@ import fast_simplification
 import numpy as np
 
 from rgbtrack.arrays import Floats, Image, Integers
+from rgbtrack.geometry.srgb import to_linear
 from rgbtrack.geometry.transforms import sphere_directions
 
+PLAIN_GREY = 190.0
+"""What a surface is drawn in if its file gives no colour."""
 _SEAM_CELLS = 32
 """A side of the texture. Vertices whose texture coordinates lie in different cells are kept apart."""
 
@@ -73,12 +76,13 @@ class Mesh:
         return None if self.colours is None else self.colours.astype(np.uint8)
 
     def to_trimesh(self) -> Any:
-        """For trimesh's exporters."""
+        """For trimesh's glTF exporter, which writes vertex colours as it finds them: they must be linear."""
         import PIL.Image
         import trimesh
 
         if self.texture is None:
-            return trimesh.Trimesh(self.vertices, self.faces, vertex_colors=self.vertex_colours(), process=False)
+            light = None if self.colours is None else np.rint(255 * to_linear(self.colours)).astype(np.uint8)
+            return trimesh.Trimesh(self.vertices, self.faces, vertex_colors=light, process=False)
         material = trimesh.visual.material.PBRMaterial(
             baseColorTexture=PIL.Image.fromarray(self.texture), metallicFactor=0
         )

@@ -54,8 +54,7 @@ def fits_better_mirrored(key: KeyFrame, pose: Pose) -> bool:
     target, frame, camera = key.target, key.frame, key.target.camera
     if not target.model.is_patterned or (own := key.evidence(pose).file.share) > 1 - _MIRROR_LEAD:
         return False
-    distortion = tuple(-k if n == 3 else k for n, k in enumerate(camera.distortion))
-    target = replace(target, camera=replace(camera, cx=camera.width - 1 - camera.cx, distortion=distortion))
+    target = replace(target, camera=camera.mirrored())
     mask = Region.from_mask(key.mask.to_mask(camera.width, camera.height)[:, ::-1])
     if mask is None:
         return False

@@ -1,4 +1,4 @@
-"""Intrinsics as calibration tools write them: plain K, OpenCV, ROS, RealSense, BOP, Open3D and COLMAP."""
+"""Intrinsics as calibration tools write them: plain K, COLMAP's lines, or keys in JSON, YAML or XML."""
 
 import json
 import re
@@ -9,12 +9,14 @@ from xml.etree import ElementTree
 import yaml
 
 from rgbtrack.errors import InputError
+from rgbtrack.geometry.lens import Lens
 from rgbtrack.inputs.calibration_tree import cameras_in_tree
 from rgbtrack.inputs.intrinsics import Calibration, checked_calibration, from_matrix
 from rgbtrack.inputs.text import parse_numbers, read_text
 
 CAMERA_SUFFIXES = (".txt", ".json", ".yml", ".yaml", ".xml", ".csv")
-_COLMAP_FOCALS = {"SIMPLE_PINHOLE": 1, "SIMPLE_RADIAL": 1, "RADIAL": 1, "PINHOLE": 2, "OPENCV": 2, "FULL_OPENCV": 2}
+_ONE_FOCAL = ("SIMPLE_PINHOLE", "SIMPLE_RADIAL", "RADIAL", "SIMPLE_RADIAL_FISHEYE", "RADIAL_FISHEYE")
+_COLMAP_MODELS = (*_ONE_FOCAL, "PINHOLE", "OPENCV", "FULL_OPENCV", "OPENCV_FISHEYE")
 _COLMAP_LINE = re.compile(r"^[ \t]*\d+[ \t,]+([A-Z][A-Z_]+)[ \t,]+(.*)$", re.MULTILINE)
 
 
@@ -28,7 +30,7 @@ def parse_calibration(text: str, source: str) -> Calibration:
     try:
         found = list(dict.fromkeys(_cameras_in(text, source)))
     except (ValueError, TypeError, RecursionError, yaml.YAMLError, ElementTree.ParseError) as error:
-        raise InputError(f"{source} cannot be read as a camera: {' '.join(str(error).split())[:200]}.") from error
+        raise InputError(f"{source} cannot be read as a camera: {' '.join(str(error).split())[:300]}.") from error
     if not found:
         raise InputError(f"{source} holds no colour camera: no camera matrix, and no fx, fy, cx and cy.")
     if len(found) > 1:
@@ -61,9 +63,10 @@ def _from_xml(element: ElementTree.Element) -> Any:
 
 
 def _from_colmap(model: str, numbers: list[float]) -> Calibration:
-    if model not in _COLMAP_FOCALS:
-        raise ValueError(f"the lens model '{model}' is not supported; {', '.join(_COLMAP_FOCALS)} are")
+    if model not in _COLMAP_MODELS:
+        raise ValueError(f"the lens model '{model}' is not supported; {', '.join(_COLMAP_MODELS)} are")
     width, height, *rest = numbers
-    fx, fy, cx, cy, *distortion = rest if _COLMAP_FOCALS[model] == 2 else rest[:1] + rest
+    fx, fy, cx, cy, *distortion = rest[:1] + rest if model in _ONE_FOCAL else rest
+    lens = Lens.FISHEYE if model.endswith("FISHEYE") else Lens.PINHOLE
     # COLMAP's pixel centres are at halves.
-    return checked_calibration([fx, fy, cx - 0.5, cy - 0.5], distortion, [width, height])
+    return checked_calibration([fx, fy, cx - 0.5, cy - 0.5], distortion, [width, height], lens)

@@ -1,118 +1,75 @@
-"""Finds cameras among the nested keys of a JSON, YAML or XML file, under the names that tools give them."""
+"""Sorts the nested keys of a JSON, YAML or XML file by the camera that each belongs to."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from rgbtrack.inputs.intrinsics import Calibration, checked_calibration, from_matrix
+from rgbtrack.inputs.calibration_keys import Entry, Keys, has_intrinsics, read_keys, refuse_strays
+from rgbtrack.inputs.intrinsics import Calibration
 
-_MATRIX_KEYS = ("cameramatrix", "camk", "k", "intrinsicmatrix", "intrinsics", "mtx")
-_DISTORTION_KEY = re.compile(r"d|coeffs|(lens)?dist(ortion)?(coef.*|vec.*|param.*)?")
-_COEFFICIENTS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
-_WIDTH_KEYS, _HEIGHT_KEYS = (("image" + side, "img" + side, side, side[0]) for side in ("width", "height"))
-_OTHER_LENS = re.compile("fisheye|kannala|kb4|equi|omni|theta|sphere|eucm|brown")
-_OPENCV_MODELS = {"", "none", "plumbbob", "rationalpolynomial", "radtan", "brownconrady", "opencv", "pinhole"}
-_PINHOLE_WHEN_ZERO = {"inversebrownconrady", "modifiedbrownconrady"}
-_REALSENSE_MODELS = (
-    "none",
-    "modified_brown_conrady",
-    "inverse_brown_conrady",
-    "ftheta",
-    "brown_conrady",
-    "kannala_brandt4",
+_COLOUR, _OTHER = "colour", "depth"
+_STREAMS = dict.fromkeys(("rgb", "color", "colour"), _COLOUR) | dict.fromkeys(
+    ("depth", "ir", "infra", "infrared"), _OTHER
 )
-_COLOUR, _NOT_COLOUR = re.compile("colou?r|rgb"), re.compile(r"depth|infra|\bir\b")
-_DEEPEST = 5
+_HEADING = re.compile(
+    r"(cam(era)?|intrinsics?|(lens)?dist(ortion)?|coef[a-z]*|param(eter)?s?|calib(ration)?|info|lens|fisheye|model"
+    r"|matrix|image|size|resolution|dimension|radial|tangential|opencvstorage)*"
+)
+"""A key that says what stands under it, and not whose that is."""
+_PREFIX = re.compile("roi|regionofinterest|principalpoint|focallength")
+"""A heading without which the keys under it would mean something else."""
+_DEEPEST = 7
 
-Tree = dict[str, Any]
+Owner = tuple[str, ...]
+"""The keys that lead to a camera."""
 
 
 def cameras_in_tree(tree: Any) -> list[Calibration]:
     """Those that are named as colour cameras or, failing that, all that are not named as something else."""
-    named = [(name, node) for name, node in _nodes(tree, "", set(), 0) if _intrinsics(node)]
-    colour = [node for name, node in named if _COLOUR.search(name)]
-    return [_from_node(node) for node in colour or [node for name, node in named if not _NOT_COLOUR.search(name)]]
+    owned: dict[Owner, Keys] = defaultdict(dict)
+    for owner, name, entry in _entries(tree, (), "", "", set()):
+        owned[owner].setdefault(name, []).append(entry)
+    cameras = {owner: keys for owner, keys in owned.items() if has_intrinsics(keys)}
+    chosen = [owner for owner in cameras if _COLOUR in owner] or [owner for owner in cameras if _OTHER not in owner]
+    above = {owner[:depth] for owner in chosen for depth in range(len(owner) + 1)}
+    for owner, keys in owned.items():
+        nearest = next((owner[:n] for n in range(len(owner), -1, -1) if owner[:n] in cameras), None)
+        if chosen and owner not in above and _OTHER not in owner and (nearest is None or nearest in above):
+            refuse_strays(keys)
+    found = []
+    for owner in chosen:
+        keys = {}
+        for outer in (owner[:depth] for depth in range(len(owner))):  # of another camera, only the size is shared
+            keys |= {n: e for n, e in owned.get(outer, {}).items() if outer not in cameras or n in ("width", "height")}
+        found.append(read_keys(keys | cameras[owner]))
+    return found
 
 
-def _nodes(tree: Any, name: str, seen: set[int], depth: int) -> Iterator[tuple[str, Tree]]:
-    """Every map with its path of keys. Its own keys are cut to letters and digits, and it inherits the lens."""
-    if not isinstance(tree, dict | list) or id(tree) in seen or depth > _DEEPEST:
+def _entries(tree: Any, owner: Owner, name: str, path: str, seen: set[int]) -> Iterator[tuple[Owner, str, Entry]]:
+    """Each value, with its key cut to letters and digits and rid of the stream's name."""
+    is_matrix = isinstance(tree, dict) and "data" in tree and not isinstance(tree["data"], dict)
+    if is_matrix or not (isinstance(tree, dict) or (isinstance(tree, list) and any(isinstance(n, dict) for n in tree))):
+        yield owner, name, Entry(path, tree["data"] if is_matrix else tree)
         return
+    if id(tree) in seen:  # YAML's aliases can repeat a map without end
+        return
+    if len(owner) > _DEEPEST or path.count(".") > 2 * _DEEPEST:
+        raise ValueError(f"the key '{path}' lies too deep")
     seen.add(id(tree))
+    prefix = name if _PREFIX.fullmatch(name) else ""
+    owner += () if prefix or _HEADING.fullmatch(name) else (name,)
     if isinstance(tree, list):
-        for item in tree:
-            yield from _nodes(item, name, seen, depth + 1)
+        for n, item in enumerate(tree):
+            yield from _entries(item, (*owner, str(n)), "", path, seen)
         return
-    node = {_plain(key).removeprefix("camera") if "." in key else _plain(key): value for key, value in tree.items()}
-    shared = {key: value for key, value in node.items() if _is_inherited(key)}
-    yield f"{name} {node.get('stream', '')}".lower(), node
-    if prefixed := {_COLOUR.sub("", key): value for key, value in node.items() if _COLOUR.search(key)}:
-        yield "colour", {key: shared[key] for key in shared if not _DISTORTION_KEY.fullmatch(key)} | prefixed
+    owner += _split(str(tree.get("stream", "")))[0]
     for key, value in tree.items():
-        for path, child in _nodes(value, f"{name} {key.replace('_', ' ')}", seen, depth + 1):
-            yield path, shared | child
+        *headings, (streams, last) = map(_split, str(key).split("."))  # ORB-SLAM nests with dots
+        inner = [word for outer, plain in headings for word in (*outer, plain) if not _HEADING.fullmatch(word)]
+        yield from _entries(value, (*owner, *inner, *streams), prefix + last, f"{path}.{key}".lstrip("."), seen)
 
 
-def _is_inherited(key: str) -> bool:
-    return key in (*_WIDTH_KEYS, *_HEIGHT_KEYS, "resolution", "imagesize") or bool(
-        _DISTORTION_KEY.fullmatch(key) or re.search("model|type|fisheye", key)
-    )
-
-
-def _plain(key: object) -> str:
-    return re.sub(r"[^a-z0-9]", "", str(key).lower())
-
-
-def _values(node: Tree, *keys: str) -> list[float]:
-    """The numbers under the first of the keys that has any, as a list, rows, text, or OpenCV's map with `data`."""
-    for key in keys:
-        value = node.get(key)
-        value = value.get("data") if isinstance(value, dict) else value
-        rows = value if isinstance(value, list) else [] if value is None else [value]
-        items = [item for row in rows[:64] for item in (row[:64] if isinstance(row, list) else [row])]
-        if items and not any(isinstance(item, dict | list) for item in items):
-            return [float(word) for item in items for word in re.findall(r"[^\s,\[\]]+", str(item))]
-    return []
-
-
-def _intrinsics(node: Tree) -> list[float]:
-    centre = _values(node, "cx", "ppx") + _values(node, "cy", "ppy")
-    separate = _values(node, "fx", "flx") + _values(node, "fy", "fly") + centre
-    return separate if len(separate) == 4 else _values(node, *_MATRIX_KEYS)
-
-
-def _from_node(node: Tree) -> Calibration:
-    keys = [key for key in node if _DISTORTION_KEY.fullmatch(key)]
-    for holder in [node[key] for key in keys if isinstance(node[key], dict) and "data" not in node[key]]:
-        node = node | {_plain(key): value for key, value in holder.items()}
-    keys = [key for key in node if _DISTORTION_KEY.fullmatch(key)]
-    distortion = _values(node, *keys) or [sum(_values(node, key)) for key in _COEFFICIENTS]
-    _check_lens(node, any(distortion))
-    if max(_values(node, "binningx") + _values(node, "binningy"), default=0) > 1 or _has_offset(node.get("roi")):
-        raise ValueError(
-            "binning and regions of interest are not supported; give the intrinsics of the clip's own picture"
-        )
-    sized: Tree = next((node[key] for key in ("imagesize", "resolution") if isinstance(node.get(key), dict)), {})
-    size = _values(node | sized, *_WIDTH_KEYS) + _values(node | sized, *_HEIGHT_KEYS) or _values(
-        node, "resolution", "imagesize"
-    )
-    return checked_calibration(from_matrix(_intrinsics(node)), distortion, size, any(_values(node, "upright")))
-
-
-def _has_offset(region: object) -> bool:
-    return isinstance(region, dict) and any(_values(region, "x_offset") + _values(region, "y_offset"))
-
-
-def _check_lens(node: Tree, distorts: bool) -> None:
-    """`model` and `type` may name the product, so there only a known other lens is refused."""
-    for key, value in node.items():
-        if "fisheye" in key and _plain(value) not in ("0", "false", "no", "none", ""):
-            raise ValueError("the lens model 'fisheye' is not supported; OpenCV's radial and tangential one is")
-        is_number = key == "model" and str(value) in map(str, range(len(_REALSENSE_MODELS)))
-        name = _REALSENSE_MODELS[int(value)] if is_number else value
-        if not (isinstance(name, str) and re.search("model|type", key)):
-            continue
-        kind = _plain(name).removeprefix("distortion")
-        other = kind not in _OPENCV_MODELS and (key.startswith("dist") or _OTHER_LENS.search(kind))
-        if other and (distorts or kind not in _PINHOLE_WHEN_ZERO):
-            raise ValueError(f"the lens model '{name}' is not supported; OpenCV's radial and tangential one is")
+def _split(key: str) -> tuple[Owner, str]:
+    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", key)]
+    return tuple(_STREAMS[w] for w in words if w in _STREAMS), "".join(w for w in words if w not in _STREAMS)

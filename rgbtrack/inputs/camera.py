@@ -1,17 +1,17 @@
 """Fits a calibration to a clip: turned with it, scaled to it, and never stretched."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
 
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.camera import Camera
+from rgbtrack.geometry.lens import Lens
 from rgbtrack.inputs.calibration import read_calibration
+from rgbtrack.inputs.clip import Clip
 from rgbtrack.inputs.intrinsics import Calibration
-
-_SAME_SHAPE = 0.004
-"""Relative difference in aspect ratio that rounding to even sizes explains."""
+from rgbtrack.inputs.presentation import SAME_SHAPE, Presentation, Size
 
 
 class ShapeMismatchError(InputError):
@@ -23,43 +23,36 @@ class ShapeMismatchError(InputError):
         """The camera if the clip is the middle of the calibrated picture."""
 
 
-class Picture(Protocol):
-    """What a camera is fitted to: a `Clip`, or just its shape."""
-
-    width: int
-    height: int
-    quarter_turns: int
+def read_camera(path: Path, clip: Clip, lens: Lens | str | None = None) -> Camera:
+    """A clip's camera from a calibration file. `lens` says how a file that allows several readings is meant."""
+    return fit_camera(read_calibration(path), clip.presentation, str(path), Lens(lens) if lens else None)
 
 
-def read_camera(path: Path, clip: Picture) -> Camera:
-    """A clip's camera from a calibration file."""
-    return fit_camera(read_calibration(path), clip, str(path))
-
-
-def fit_camera(calibration: Calibration, clip: Picture, source: str) -> Camera:
-    """A clip's camera. `source` names the calibration in messages."""
-    width, height = clip.width, clip.height
-    stored = (height, width) if clip.quarter_turns % 2 else (width, height)
-    turns = clip.quarter_turns % 4 if _is_of_stored_picture(calibration, stored, (width, height)) else 0
-    size = calibration.size or (stored if turns else (width, height))
-    camera = Camera(calibration.fx, calibration.fy, calibration.cx, calibration.cy, *size, calibration.distortion)
+def fit_camera(calibration: Calibration, clip: Presentation, source: str, lens: Lens | None = None) -> Camera:
+    """The camera of the picture as it is shown. `source` names the calibration in messages."""
+    stated, (width, height) = calibration.read_as(lens, source), clip.shown
+    turns = clip.quarter_turns % 4 if _is_of_stored_picture(stated, clip) else 0
+    sizes = (clip.stored, clip.stretched) if turns else (clip.unstretched, clip.shown)
+    own = min(sizes, key=lambda size: _misfit(stated, size, sizes[1]))
+    numbers = stated.fx, stated.fy, stated.cx, stated.cy
+    camera = Camera(*numbers, *(stated.size or own), stated.distortion, stated.lens is Lens.FISHEYE)
+    is_same_shape = abs(own[0] / camera.width * camera.height / own[1] - 1) <= SAME_SHAPE
     for _ in range(turns):
-        camera = _turned(camera)
-    sx, sy = width / camera.width, height / camera.height
-    if abs(sx / sy - 1) > _SAME_SHAPE:
-        scale = max(sx, sy)
+        camera = camera.turned()
+    if not is_same_shape:
+        scale = max(width / camera.width, height / camera.height)
         cx, cy = (
             (camera.cx - camera.width / 2) * scale + width / 2,
             (camera.cy - camera.height / 2) * scale + height / 2,
         )
-        cropped = Camera(camera.fx * scale, camera.fy * scale, cx, cy, width, height, camera.distortion)
+        cropped = replace(camera, fx=camera.fx * scale, fy=camera.fy * scale, cx=cx, cy=cy, width=width, height=height)
         raise ShapeMismatchError(
             f"{source} is for {camera.width}×{camera.height}, but the clip is {width}×{height}, another shape. "
             f"If the clip is a centre crop of such a picture, its fx is {cropped.fx:.1f} and its cx {cropped.cx:.1f}.",
             cropped,
         )
-    cx, cy = (camera.cx + 0.5) * sx - 0.5, (camera.cy + 0.5) * sy - 0.5
-    camera = Camera(camera.fx * sx, camera.fy * sy, cx, cy, width, height, camera.distortion)
+    camera = camera.resized(width, height)
+    cx, cy = camera.cx, camera.cy
     if min(camera.fx, camera.fy) < 0.05 * max(width, height):
         raise InputError(
             f"{source} has a focal length of {camera.fx:g}; it must be in pixels of the {width}×{height} clip."
@@ -70,6 +63,14 @@ def fit_camera(calibration: Calibration, clip: Picture, source: str) -> Camera:
             "It belongs to another camera or resolution."
         )
     return camera
+
+
+def rectified_reading(calibration: Calibration, clip: Presentation, camera: Camera) -> Camera | None:
+    """The camera if the footage has been rectified, where a file describes that too and it is not `camera`."""
+    with suppress(InputError):
+        if calibration.projection and (other := fit_camera(calibration, clip, "", Lens.RECTIFIED)) != camera:
+            return other
+    return None
 
 
 def camera_from_fov(degrees: float, width: int, height: int) -> Camera:
@@ -90,19 +91,21 @@ def camera_doubt(camera: Camera) -> str | None:
     )
 
 
-def _is_of_stored_picture(calibration: Calibration, stored: tuple[int, int], shown: tuple[int, int]) -> bool:
-    """A calibration turns with the picture, unless its shape or its own word says that it already has."""
+def _is_of_stored_picture(calibration: Calibration, clip: Presentation) -> bool:
+    """A calibration turns with the picture, unless its shape or its own word says that it already has.
+
+    No lens mirrors, so under a mirror flag it is of the picture as shown.
+    """
     width, height = calibration.size or (2 * calibration.cx, 2 * calibration.cy)
-    same_shape = (stored[0] > stored[1]) == (shown[0] > shown[1])
-    return not calibration.upright if same_shape else (width > height) == (stored[0] > stored[1])
+    stored, shown = clip.stretched, clip.shown
+    if (stored[0] > stored[1]) == (shown[0] > shown[1]):
+        return not (calibration.upright or clip.mirrored)
+    return (width > height) == (stored[0] > stored[1])
 
 
-def _turned(camera: Camera) -> Camera:
-    """The camera of the picture after a quarter turn anticlockwise, which takes (x, y) to (y, −x)."""
-    d = list(camera.distortion)
-    if d:
-        d[2], d[3] = -d[3], d[2]
-    if len(d) == 12:
-        d[8:] = d[10], d[11], -d[8], -d[9]
-    turned = Camera(camera.fy, camera.fx, camera.cy, camera.width - 1 - camera.cx, camera.height, camera.width)
-    return replace(turned, distortion=tuple(d))
+def _misfit(calibration: Calibration, size: Size, square: Size) -> float:
+    """How ill a calibration suits a picture of that size, which with square pixels has the size `square`."""
+    if calibration.size:
+        return abs(math.log(calibration.size[0] / calibration.size[1] * size[1] / size[0]))
+    stretch = calibration.fx / calibration.fy * square[0] / size[0] * size[1] / square[1]
+    return abs(math.log(stretch)) + abs(2 * calibration.cx / size[0] - 1) + abs(2 * calibration.cy / size[1] - 1)

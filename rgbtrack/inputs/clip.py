@@ -1,19 +1,23 @@
 """What every source of frames offers, and ways to walk through one."""
 
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+import numpy as np
+
 from rgbtrack.arrays import Floats
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.frame import Frame
+from rgbtrack.inputs.presentation import Presentation
 
 MAX_IMAGE_SIDE = 16_384
 MAX_FRAMES = 1_000_000
 _FRAMES_AHEAD = 3
+_CHEAPER_THAN_A_SEEK = 16
 _BACKWARD_CHUNK_BYTES = 128 * 2**20
 
 Item = TypeVar("Item")
@@ -27,8 +31,14 @@ class Clip(Protocol):
     height: int
     times: Floats
     """Each frame's time in seconds from the first."""
-    quarter_turns: int
-    """Anticlockwise, by which the stored pictures are turned to be upright."""
+    presentation: Presentation
+    notes: tuple[str, ...]
+    """What a person should know of how it is read."""
+
+    @property
+    def fault(self) -> str | None:
+        """Why sound frames have had to be left out, of those that were read so far."""
+        ...
 
     def name(self, index: int) -> str:
         """What a frame's files are called in exports, without a suffix."""
@@ -56,6 +66,13 @@ def walk(clip: Clip, indices: range) -> Generator[Frame]:
     chunk = min(64, max(2, _BACKWARD_CHUNK_BYTES // (clip.width * clip.height * 3)))
     for last in indices[::chunk]:
         yield from reversed(list(clip.frames(max(last - chunk, indices.stop) + 1, last + 1)))
+
+
+def sample(clip: Clip, indices: Sequence[int]) -> Generator[Frame]:
+    """Those of some rising frames that can be decoded. Near ones are reached by playing on, which beats a seek."""
+    runs = np.split(indices, np.flatnonzero(np.diff(indices) > _CHEAPER_THAN_A_SEEK) + 1) if indices else []
+    for run in runs:
+        yield from (frame for frame in clip.frames(int(run[0]), int(run[-1]) + 1) if frame.index in run)
 
 
 def ahead(items: Generator[Item], count: int, name: str) -> Generator[Item]:

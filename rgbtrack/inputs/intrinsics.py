@@ -1,8 +1,15 @@
 """The numbers of a calibration, whatever file they came from, and what makes them plausible."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+
+from rgbtrack.errors import InputError
+from rgbtrack.geometry.lens import Lens
+
+
+class AmbiguousLensError(InputError):
+    """Four coefficients, and no word on which model they belong to."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +25,29 @@ class Calibration:
     """Width and height, if the file states them."""
     upright: bool = False
     """Whether it is known to be of the picture as shown, and not as stored."""
+    lens: Lens | None = None
+    """The model of `distortion`, if the file tells it."""
+    may_be_fisheye: bool = False
+    projection: tuple[float, ...] = ()
+    """fx, fy, cx and cy of the rectified picture, if the file gives those too."""
+
+    def read_as(self, lens: Lens | None, source: str) -> "Calibration":
+        """With no question left open. Without a `lens`, it is of the picture as the sensor gave it."""
+        if lens is Lens.RECTIFIED:
+            fx, fy, cx, cy = self.projection or (self.fx, self.fy, self.cx, self.cy)
+            return Calibration(fx, fy, cx, cy, (), self.size, self.upright, Lens.PINHOLE)
+        if lens and self.lens and lens is not self.lens:
+            raise InputError(f"{source} describes a {self.lens} lens, not a {lens} one.")
+        if self.may_be_fisheye and not lens:
+            raise AmbiguousLensError(
+                f"{source} has four distortion coefficients and names no model. They may be a pinhole lens's k1, k2, "
+                "p1 and p2, or a fisheye's k1 to k4. Say which lens it is."
+            )
+        lens = lens or self.lens or Lens.PINHOLE
+        if lens is Lens.FISHEYE and any(self.distortion[4:]):
+            raise InputError(f"{source} has {len(self.distortion)} distortion coefficients, but a fisheye has four.")
+        distortion = (*self.distortion, 0.0, 0.0, 0.0, 0.0)[:4] if lens is Lens.FISHEYE else self.distortion
+        return replace(self, distortion=distortion, lens=lens, may_be_fisheye=False, projection=())
 
 
 def from_matrix(numbers: list[float]) -> list[float]:
@@ -28,16 +58,21 @@ def from_matrix(numbers: list[float]) -> list[float]:
         matrix = np.reshape(numbers, (3, 3) if len(numbers) == 9 else (4, 4))[:3, :3]
         for (fx, skew, cx), (zero, fy, cy), last in (matrix.tolist(), matrix.T.tolist()):
             if np.allclose([zero, *last], (0, 0, 0, 1)):
-                if abs(skew) > 1e-3 * abs(fx):
-                    raise ValueError(f"it has a skew of {skew:g}, which is not supported")
+                check_skew(skew, fx)
                 return [fx, fy, cx, cy]
     raise ValueError(
         f"expected the matrix fx 0 cx / 0 fy cy / 0 0 1 with decimal points, found {len(numbers)} other numbers"
     )
 
 
+def check_skew(skew: float, focal: float) -> None:
+    """Raises `ValueError` unless it is too small to matter."""
+    if abs(skew) > 1e-3 * abs(focal):
+        raise ValueError(f"it has a skew of {skew:g}, which is not supported")
+
+
 def checked_calibration(
-    intrinsics: list[float], distortion: list[float], size: list[float], upright: bool = False
+    intrinsics: list[float], distortion: list[float], size: list[float], lens: Lens | None = None
 ) -> Calibration:
     """Raises `ValueError` with the cause. `size` may be empty."""
     fx, fy, cx, cy = intrinsics
@@ -50,4 +85,4 @@ def checked_calibration(
     used = len(np.trim_zeros(distortion, "b"))
     length = next(length for length in (0, 5, 8, 12) if length >= used)
     stated = (round(size[0]), round(size[1])) if len(size) == 2 and min(size) >= 1 else None
-    return Calibration(fx, fy, cx, cy, tuple((distortion + [0.0] * length)[:length]), stated, upright)
+    return Calibration(fx, fy, cx, cy, tuple((distortion + [0.0] * length)[:length]), stated, lens=lens)

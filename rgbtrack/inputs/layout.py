@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from rgbtrack.inputs.images import IMAGE_SUFFIXES, list_files
+from rgbtrack.inputs.folders import IMAGE_SUFFIXES, list_files
 from rgbtrack.inputs.mesh import MESH_SUFFIXES
 
 

@@ -5,16 +5,22 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from rgbtrack.arrays import Integers
+from rgbtrack.arrays import Integers, Mask
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.region import Region
 from rgbtrack.inputs.clip import Clip
-from rgbtrack.inputs.images import files_per_frame, open_image
+from rgbtrack.inputs.folders import files_per_frame
+from rgbtrack.inputs.images import aligned, open_image, read_deep
+from rgbtrack.inputs.presentation import Size
 
 _LEAST_LABEL = 16
 """Pixels in solid patches that make a value an id, and not a soft edge."""
 _SHADE = 16
 """Grey levels within which the plateaus of a soft mask count as its black or its white."""
+_MOST_STRAYS = 8
+"""Values that form no patch. A mask with more has soft edges or noise, and its shades are no ids."""
+_VOID, _VOID_COLOUR = 255, [224, 224, 192]
+"""PASCAL VOC and DAVIS draw a band of this around their objects."""
 _PACKED = (65536, 256, 1)
 _MOST_PAINTS = 32
 """Colours. A cut-out with more is a photograph of one object."""
@@ -30,9 +36,12 @@ class SeveralIdsError(InputError):
         self.ids = ids
 
 
-def read_mask(path: Path, width: int, height: int, id: int | None = None) -> Region:
-    """The object marked in a mask of a `width` × `height` clip. `id` chooses among several."""
-    if (region := _read_region(path, width, height, id)) is None:
+def read_mask(path: Path, width: int, height: int, id: int | None = None, stored: Size | None = None) -> Region:
+    """The object marked in a mask of a `width` × `height` clip. `id` chooses among several.
+
+    A mask of the size `stored`, which is the clip's `presentation.unstretched`, is stretched as the clip is.
+    """
+    if (region := _read_region(path, (width, height), stored, id)) is None:
         raise InputError(
             f"{path} is empty: no pixel is marked." if id is None else f"{path} has no pixel with the id {id}."
         )
@@ -43,44 +52,63 @@ class MaskFolder:
     """Another tool's mask for every frame. An empty one says that the object is not there."""
 
     def __init__(self, folder: Path, clip: Clip, id: int | None) -> None:
-        self.files = files_per_frame(folder, len(clip.times))
-        self._size, self._id = (clip.width, clip.height), id
+        self.files = files_per_frame(folder, len(clip.times), "mask")
+        self._size, self._id = (clip.presentation.shown, clip.presentation.unstretched), id
 
     def on(self, frame: int) -> Region | None:
         """The object on a frame."""
         return _read_region(self.files[frame], *self._size, self._id)
 
 
-def _read_region(path: Path, width: int, height: int, id: int | None) -> Region | None:
-    labels, values = _labels(path, width, height)
+def _read_region(path: Path, shown: Size, stored: Size | None, id: int | None) -> Region | None:
+    labels, values = (aligned(layer, path, shown, stored) for layer in _labels(path, id == _VOID))
     if id is not None:
         return Region.from_mask(labels == id)
+    if _is_border(labels == _VOID, (labels > 0) & (labels != _VOID)):
+        labels, values = (np.where(labels == _VOID, 0, layer) for layer in (labels, values))
     flat = labels.astype(np.float32)
     solid = (cv2.erode(flat, None) == cv2.dilate(flat, None)) & (labels > 0)
     ids, first, counts = np.unique(labels[solid], return_index=True, return_counts=True)
-    shades = values[solid][first]
-    kept = counts >= _LEAST_LABEL
-    if values.max() > 127 and len(set((ids / shades.clip(1)).round(3))) == 1:  # shades of one colour
-        kept &= (shades > _SHADE) & ((shades < values.max() - _SHADE) | (counts == counts.max(initial=0)))
-    if np.count_nonzero(kept) > 1 and path.suffix.lower() not in (".jpg", ".jpeg"):
-        raise SeveralIdsError(path, ids[kept].tolist())
+    shades, kept = values[solid][first], counts >= _LEAST_LABEL
+    strays = (labels > 0) & ~np.isin(labels, ids[kept])
+    if len(np.unique(labels[strays])) <= _MOST_STRAYS:  # a thin object is one that is no other's edge
+        apart = strays & (cv2.dilate(np.isin(labels, ids[kept]).view(np.uint8), None, iterations=3) == 0)
+        thin, sizes = np.unique(labels[apart], return_counts=True)
+        found = sorted([*ids[kept].tolist(), *thin[sizes >= _LEAST_LABEL].tolist()])
+    else:
+        if values.max() > 127 and len(set((ids / shades.clip(1)).round(3))) == 1:  # shades of one colour
+            kept &= (shades > _SHADE) & ((shades < values.max() - _SHADE) | (counts == counts.max(initial=0)))
+        found = ids[kept].tolist()
+    if len(found) > 1 and path.suffix.lower() not in (".jpg", ".jpeg"):
+        raise SeveralIdsError(path, found)
     mask = values > values.max() / 2
-    if len(ids) and not mask[solid].any():  # the one solid id is darker than a thin line, such as VOC's border
+    if len(ids) and not mask[solid].any():  # the one solid id is darker than a speck or a thin line
         mask = labels == ids[np.argmax(counts)]
-    if mask[:: height - 1 or 1, :: width - 1 or 1].all():
+    if mask[:: shown[1] - 1 or 1, :: shown[0] - 1 or 1].all():
         raise InputError(f"{path} marks every corner of the picture. The object must be light and the rest black.")
     return Region.from_mask(mask)
 
 
-def _labels(path: Path, width: int, height: int) -> tuple[Integers, Integers]:
+def _is_border(band: Mask, rest: Mask) -> bool:
+    """Whether pixels are a narrow band that runs all around the rest."""
+    if not (band.any() and rest.any()):
+        return False
+    rim = (cv2.dilate(rest.view(np.uint8), None) > 0) & ~rest
+    wide = cv2.morphologyEx(band.view(np.uint8), cv2.MORPH_OPEN, np.ones((9, 9), np.uint8))
+    return bool(band[rim].mean() > 0.8 and np.count_nonzero(wide) < np.count_nonzero(band) / 2)
+
+
+def _labels(path: Path, keep_void: bool) -> tuple[Integers, Integers]:
     """Each pixel's id (its palette index, grey level or 0xRRGGBB), and how strongly it is marked."""
     image = open_image(path)
-    if image.size != (width, height):
-        raise InputError(f"{path} is {image.width}×{image.height}, but the clip is {width}×{height}.")
     if image.mode == "P":  # index 0 is the background, unless the palette makes another index black
         indices, black = np.asarray(image).astype(int), np.asarray(image.convert("RGB")).max(axis=2) == 0
         marked = ~black if black.any() and not black.all() else indices > 0
+        if (image.getpalette() or [])[3 * _VOID :] == _VOID_COLOUR and not keep_void:
+            marked &= indices != _VOID
         return np.where(marked, np.where(indices > 0, indices, 256), 0), marked.astype(int)
+    if image.mode == "RGB" and (deep := read_deep(path)) is not None and (deep == deep[..., :1]).all():
+        return deep[..., 0].astype(int), deep[..., 0].astype(int)
     if image.mode in ("1", "L") or image.mode.startswith(("I", "F")):
         grey = np.rint(np.nan_to_num(np.asarray(image).astype(float))).astype(int)
         return grey, grey

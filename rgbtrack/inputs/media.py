@@ -4,12 +4,11 @@ from pathlib import Path
 
 from rgbtrack.errors import InputError
 from rgbtrack.inputs.clip import Clip
-from rgbtrack.inputs.images import IMAGE_SUFFIXES, ImageSequence
+from rgbtrack.inputs.folders import IMAGE_SUFFIXES
+from rgbtrack.inputs.image_sequence import ImageSequence
 
-DEFAULT_FPS = 30.0
 
-
-def open_clip(path: Path, fps: float = DEFAULT_FPS) -> Clip:
+def open_clip(path: Path, fps: float | None = None) -> Clip:
     """A video file, a folder of images or one image. `fps` applies to images alone."""
     if not path.exists():
         raise InputError(f"{path} does not exist.")

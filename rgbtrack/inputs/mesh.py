@@ -2,13 +2,25 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.mesh import Mesh
 from rgbtrack.geometry.units import Units
+from rgbtrack.inputs.meshes.source import MAX_BYTES, Source
 
-MESH_SUFFIXES = (".obj", ".ply", ".stl", ".glb", ".gltf", ".3mf", ".step", ".stp", ".off")
-MAX_MESH_BYTES = 2**30
+_READERS = {
+    ".obj": "obj:read_obj",
+    ".ply": "ply:read_ply",
+    ".stl": "cad:read_cad",
+    ".glb": "gltf:read_gltf",
+    ".gltf": "gltf:read_gltf",
+    ".3mf": "threemf:read_3mf",
+    ".step": "cad:read_cad",
+    ".stp": "cad:read_cad",
+    ".off": "ply:read_off",
+}
+MESH_SUFFIXES = tuple(_READERS)
 
 
 class AmbiguousUnitsError(InputError):
@@ -25,6 +37,8 @@ class MeshFile:
     companions: tuple[Path, ...]
     """The materials and textures that were read with it."""
     notes: tuple[str, ...]
+    reshaped: bool
+    """See `Source`."""
 
     def units(self, given: Units | None = None) -> Units:
         """The unit of `mesh`. glTF is in metres by definition, but is often not, so it may be overruled."""
@@ -57,13 +71,21 @@ def read_mesh_file(path: Path) -> MeshFile:
         raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
     if path.suffix.lower() not in MESH_SUFFIXES:
         raise InputError(f"{path} is not a mesh format that can be read ({', '.join(MESH_SUFFIXES)}).")
-    if path.stat().st_size > MAX_MESH_BYTES:
-        raise InputError(f"{path} is larger than {MAX_MESH_BYTES // 2**30} GB, the limit for a mesh.")
-    from rgbtrack.inputs.mesh_parsing import parse_mesh
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is larger than {MAX_BYTES // 2**30} GB, the limit for a mesh.")
+    from rgbtrack.inputs.meshes.parts import joined
 
-    mesh, found, missing = parse_mesh(path)
-    notes = tuple(f"{path} names {name}, which is missing. It is tracked by shape." for name in missing)
-    return MeshFile(path, mesh, tuple(found), notes)
+    source, read = Source(path), resolve_name(f"rgbtrack.inputs.meshes.{_READERS[path.suffix.lower()]}")
+    try:
+        mesh = joined(source, read(source))
+    except InputError:
+        raise
+    except Exception as error:  # the parsers raise whatever the damage happens to cause
+        missing = isinstance(error, FileNotFoundError) and source.missing
+        cause = f"{missing[-1]} is missing" if missing else "it is damaged, cut off or of another format"
+        raise InputError(f"{path} cannot be read as a mesh: {cause}.") from error
+    notes = [f"{path} names {name}, which is missing. It is tracked by shape." for name in source.missing]
+    return MeshFile(path, mesh, tuple(source.found), tuple(dict.fromkeys(notes + source.notes)), source.reshaped)
 
 
 def describe_size(mesh: Mesh) -> str:

@@ -9,6 +9,8 @@ from rgbtrack.arrays import Floats
 from rgbtrack.errors import InputError
 
 MAX_TEXT_BYTES = 2**20
+MAX_TABLE_BYTES = 2**28
+"""For files with an entry for each frame."""
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:

@@ -1,4 +1,4 @@
-"""Video files, read frame-exactly and with their real timestamps."""
+"""Video files, read frame-exactly, with their real timestamps, and as a player shows them."""
 
 import os
 from collections.abc import Generator, Iterator
@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
@@ -14,10 +15,13 @@ from rgbtrack.arrays import Image
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.inputs.clip import check_image_size
+from rgbtrack.inputs.presentation import SAME_SHAPE, Presentation
 from rgbtrack.inputs.video_index import VideoIndex
 
 _THREADS = min(max((os.cpu_count() or 1) - 1, 1), 8)
 """FFmpeg would take every core, and the tracker needs one."""
+_BOTTOM_FIELD_FIRST = (3, 5)
+"""Of FFmpeg's field orders."""
 
 
 class VideoFile:
@@ -26,18 +30,35 @@ class VideoFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            with self._open() as container:
-                self._index = self._read_index(container)
-                self.times = self._index.times
-            with self._open() as container:
-                first = next(_decode(container), None)
+            with self.open() as container:
+                self.index = self._read_index(container)
+                self.times = self.index.times
+            with self.open() as container:
+                stream, first = container.streams.video[0], next(self._decode(container), None)
+                pixel_aspect = float(stream.sample_aspect_ratio or 1)
+                self._first_row = int(stream.codec_context.field_order in _BOTTOM_FIELD_FIRST)
         except av.FFmpegError as error:
             raise InputError(f"{path} cannot be read as a video: {error.strerror}.") from error
         if first is None or not len(self.times):
             raise InputError(f"{path} has no frame that can be decoded.")
-        self.quarter_turns = round(first.rotation / 90)
-        self._stored_size = first.width, first.height
-        self.height, self.width = self._upright(first, VideoReformatter()).shape[:2]
+        turns = round(first.rotation / 90)
+        self.presentation = Presentation((first.width, first.height), turns, _is_mirrored(first), pixel_aspect)
+        self.width, self.height = self.presentation.shown
+        check_image_size(path, self.width, self.height)
+        self.is_interlaced = first.interlaced_frame
+        self.notes = (f"{path} is interlaced. The first field of each frame is used.",) * self.is_interlaced
+        self._other_shapes: dict[int, str] = {}
+
+    @property
+    def fault(self) -> str | None:
+        """See `Clip`."""
+        if not (shapes := self._other_shapes.copy()):
+            return None
+        width, height = self.presentation.stored
+        return (
+            f"{self.path.name} changes its shape from {width}×{height} to {shapes[min(shapes)]} at frame "
+            f"{min(shapes)}. One camera cannot describe both, so those frames are left out: cut the video there."
+        )
 
     def name(self, index: int) -> str:
         """The frame's number."""
@@ -50,15 +71,15 @@ class VideoFile:
         converter = VideoReformatter()  # it crashes if threads share it
         try:
             for index, picture in self._numbered(start):
-                if start <= index < stop and index not in self._index.spoilt:
-                    yield Frame(index, float(self.times[index]), self._upright(picture, converter))
+                if start <= index < stop and self._is_sound(index, picture):
+                    yield Frame(index, float(self.times[index]), self._shown(picture, converter))
                 if index >= stop - 1:
                     return
         except av.FFmpegError as error:
             raise InputError(f"{self.path} can no longer be read: {error.strerror}.") from error
 
-    def _open(self) -> InputContainer:
-        # A playlist may name other sources; only local files may be opened. An absolute path is never a URL.
+    def open(self) -> InputContainer:
+        """A playlist may name other sources; only local files may be opened. An absolute path is never a URL."""
         return av.open(str(self.path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace")
 
     def _read_index(self, container: InputContainer) -> VideoIndex:
@@ -75,13 +96,15 @@ class VideoFile:
     def _numbered(self, start: int) -> Iterator[tuple[int, av.VideoFrame]]:
         """Decoded pictures with their indices, from `start` or earlier."""
         # Some containers land after the keyframe that was asked for; then an earlier one is tried, or the beginning.
-        for key in [*self._index.keys_before(start), None]:
-            with self._open() as container:
+        for key in [*self.index.keys_before(start), None]:
+            with self.open() as container:
                 if key is not None:
-                    container.seek(key, stream=container.streams.video[0])
+                    by_bytes = self.index.is_joined and container.format.name in ("mpegts", "mpeg")
+                    place, stream = key.position if by_bytes else key.stamp, container.streams.video[0]
+                    container.seek(place, stream=stream, unsupported_byte_offset=by_bytes)
                 begun = key is None
-                for count, picture in enumerate(_decode(container)):
-                    index = count if self._index.counted else self._index.numbers.get(picture.pts)
+                for count, picture in enumerate(self._decode(container)):
+                    index = count if self.index.counted else picture.pts
                     if index is None:
                         continue
                     if not begun and index > start:
@@ -91,16 +114,44 @@ class VideoFile:
                 if begun:
                     return
 
-    def _upright(self, picture: av.VideoFrame, converter: VideoReformatter) -> Image:
-        pixels = converter.reformat(picture, *self._stored_size, "rgb24", threads=_THREADS).to_ndarray()
-        return np.ascontiguousarray(np.rot90(pixels, self.quarter_turns), np.uint8)
+    def _decode(self, container: InputContainer) -> Iterator[av.VideoFrame]:
+        """Every picture that decodes, with its frame's number as its stamp. A damaged packet costs only itself."""
+        stream = container.streams.video[0]
+        stream.thread_count = _THREADS
+        with suppress(av.InvalidDataError, av.EOFError):
+            for packet in container.demux(stream):
+                if not self.index.counted:
+                    packet.pts = self.index.number_of(packet)
+                with suppress(av.InvalidDataError):
+                    yield from packet.decode()
+
+    def _is_sound(self, index: int, picture: av.VideoFrame) -> bool:
+        """Another size of the same shape, as streams switch to, is merely scaled."""
+        width, height = self.presentation.stored
+        if abs(picture.width / picture.height * height / width - 1) > SAME_SHAPE:
+            self._other_shapes[index] = f"{picture.width}×{picture.height}"
+            return False
+        return not picture.is_corrupt if index in self.index.at_joins else index not in self.index.spoilt
+
+    def _shown(self, picture: av.VideoFrame, converter: VideoReformatter) -> Image:
+        width, height = self.presentation.stretched
+        if not picture.interlaced_frame:
+            pixels = converter.reformat(picture, width, height, "rgb24", threads=_THREADS).to_ndarray()
+        else:  # the field is taken before the conversion, which would mix the two fields' colours
+            graph = av.filter.Graph()
+            source = graph.add_buffer(None, picture.width, picture.height, picture.format, None, picture.time_base)
+            graph.link_nodes(source, graph.add("field", str(self._first_row)), graph.add("buffersink")).configure()
+            graph.vpush(picture)
+            field = converter.reformat(graph.vpull(), width, (height + 1 - self._first_row) // 2, "rgb24").to_ndarray()
+            rows_from_field = np.array([(1.0, 0, 0), (0, 2, self._first_row)])
+            pixels = cv2.warpAffine(
+                field, rows_from_field, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
+            )
+        return self.presentation.upright(pixels.astype(np.uint8, copy=False))
 
 
-def _decode(container: InputContainer) -> Iterator[av.VideoFrame]:
-    """Every picture that decodes; a damaged packet costs only itself."""
-    stream = container.streams.video[0]
-    stream.thread_count = _THREADS
-    with suppress(av.InvalidDataError, av.EOFError):
-        for packet in container.demux(stream):
-            with suppress(av.InvalidDataError):
-                yield from packet.decode()
+def _is_mirrored(picture: av.VideoFrame) -> bool:
+    """`rotation` says where the display matrix takes the x axis. A mirror takes the y axis the other way."""
+    if (matrix := picture.side_data.get("DISPLAYMATRIX")) is None:
+        return False
+    return bool(np.linalg.det(np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2]) < 0)

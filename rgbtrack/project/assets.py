@@ -19,13 +19,20 @@ _KEPT = 32
 
 def clip_of(document: Document) -> Clip:
     """The frames, with their depth if the project has it."""
-    return open_media(document.clip, document.fps, document.depth)
+    if document.depth is None:
+        return open_media(document.clip, document.fps)
+    return _with_depth(document.clip, document.fps, document.depth, document.depth_unit)
 
 
 @lru_cache(4)
-def open_media(clip: Media, fps: float, depth: Media | None) -> Clip:
+def open_media(clip: Media, fps: float | None) -> Clip:
     """A clip, indexed once."""
-    return ClipWithDepth(open_media(clip, fps, None), depth.path) if depth else open_clip(clip.path, fps)
+    return open_clip(clip.path, fps)
+
+
+@lru_cache(2)
+def _with_depth(clip: Media, fps: float | None, depth: Media, unit: float | None) -> Clip:
+    return ClipWithDepth(open_media(clip, fps), depth.path, unit)
 
 
 @lru_cache(_KEPT)

@@ -66,6 +66,14 @@ class Seed(Strict):
         return Region.unpack(self.packed_mask) if self.packed_mask and not self.mask_is_stale else None
 
 
+class Verdict(Strict):
+    """What the footage had against the camera or the depth, when it was last tracked."""
+
+    frames: Spans = Spans()
+    """However well their poses fit, they are not `tracking` unless a person has vouched for them."""
+    notes: tuple[str, ...] = ()
+
+
 class Coverage(Strict):
     """Which stored results stand for an object's frames."""
 
@@ -80,6 +88,7 @@ class Coverage(Strict):
     """How often the person has asked for all of it to be tracked afresh."""
     notes: tuple[str, ...] = ()
     """What the last run had to say of its results as a whole."""
+    verdict: Verdict = Verdict()
 
 
 class TrackedObject(Strict):
@@ -109,15 +118,21 @@ class Document(Strict):
 
     clip: Media
     frame_count: FrameIndex
-    fps: Positive
-    """The rate of a folder of images."""
+    fps: Positive | None = None
+    """The rate of a folder of images, if it was given."""
     depth: Media | None = None
+    depth_unit: Positive | None = None
+    """Millimetres, if it was given."""
     camera: Camera | None = None
+    rectified_camera: Camera | None = None
+    """The calibration's other reading, if it has one and nobody has said which is meant."""
     camera_source: CameraSource = CameraSource.CALIBRATION
     settings: Settings = Settings()
     objects: tuple[TrackedObject, ...] = ()
     other_inputs: tuple[ProjectPath, ...] = ()
     """Calibrations, masks and the like that were read once. They are listed so that no export replaces them."""
+    is_read_the_old_way: bool = False
+    """From format 1 or 2, and its files have not been there since: see `rgbtrack.project.rereading`."""
 
     def object(self, key: int | str) -> TrackedObject:
         """The object with this id or name."""

@@ -13,7 +13,7 @@ from rgbtrack.geometry.transforms import make_pose
 from rgbtrack.geometry.units import Units
 from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.project.assets import mesh_file, mesh_of
-from rgbtrack.project.document import CameraSource, Coverage, Document, Seed, TrackedObject
+from rgbtrack.project.document import CameraSource, Coverage, Document, Seed, TrackedObject, Verdict
 from rgbtrack.project.media import Media
 from rgbtrack.project.spans import Spans
 from rgbtrack.settings import NOT_FOR_POSES, Settings, SymmetryChoice
@@ -83,24 +83,31 @@ def set_size(document: Document, id: int, units: Units, scale: float, is_estimat
 
 def set_symmetry(document: Document, id: int, symmetry: SymmetryChoice) -> Document:
     """Override the detected symmetry, or return to it."""
-    return document.with_object(_staled(document.object(id).but(symmetry=symmetry), range(document.frame_count)))
+    return document.with_object(staled(document.object(id).but(symmetry=symmetry), range(document.frame_count)))
 
 
 def set_masks(document: Document, id: int, folder: Path | None, mask_id: int | None = None) -> Document:
     """Check an object's poses against another tracker's masks, or stop doing so."""
     thing = document.object(id).but(masks=folder and Media.of(folder), mask_id=mask_id)
-    return document.with_object(_staled(thing, range(document.frame_count)))
+    return document.with_object(staled(thing, range(document.frame_count)))
 
 
-def set_depth(document: Document, folder: Path | None) -> Document:
-    """Use a depth image for each frame, or stop doing so."""
-    return retrack_all(document.but(depth=folder and Media.of(folder)))
+def set_depth(document: Document, folder: Path | None, unit: float | None = None) -> Document:
+    """Use a depth image for each frame, or stop doing so. `unit` is the millimetres that a value of 1 stands for."""
+    return retrack_all(document.but(depth=folder and Media.of(folder), depth_unit=unit))
 
 
 def set_camera(
-    document: Document, camera: Camera, source: CameraSource = CameraSource.CALIBRATION, file: Path | None = None
+    document: Document,
+    camera: Camera,
+    source: CameraSource = CameraSource.CALIBRATION,
+    file: Path | None = None,
+    rectified: Camera | None = None,
 ) -> Document:
-    """Change the camera. Seeds are moved so that the mesh stays where it was in the picture."""
+    """Change the camera. Seeds are moved so that the mesh stays where it was in the picture.
+
+    Tracking takes the `rectified` camera instead if the footage fits that better.
+    """
     old = document.camera
     if old is not None and old != camera:
         for thing in document.objects:
@@ -108,13 +115,16 @@ def set_camera(
             points = mesh_of(thing).extreme_points
             poses = {frame: pose_for_camera(seed.pose, old, camera, points) for frame, seed in thing.seeds.items()}
             document = document.with_object(_with_seed_poses(thing, poses).but(coverage=Coverage()))
-    return note_inputs(document, file).but(camera=camera, camera_source=source)
+    return note_inputs(document, file).but(camera=camera, camera_source=source, rectified_camera=rectified)
 
 
 def set_settings(document: Document, settings: Settings) -> Document:
     """Change the tracker's settings."""
     settings = settings.with_absolute_folders()
     same = settings.model_dump(exclude=NOT_FOR_POSES) == document.settings.model_dump(exclude=NOT_FOR_POSES)
+    same &= settings.check_camera <= document.settings.check_camera
+    for thing in () if settings.check_camera else document.objects:
+        document = document.with_object(thing.but(coverage=thing.coverage.but(verdict=Verdict())))
     return (document if same else _all_stale(document)).but(settings=settings)
 
 
@@ -135,7 +145,7 @@ def set_seed(document: Document, id: int, frame: int, seed: Seed | None) -> Docu
     around = range(fixed[fixed < frame].max(initial=-1) + 1, fixed[fixed > frame].min(initial=document.frame_count))
     if seed is not None:
         seeds[frame], thing = seed, thing.but(absent=thing.absent - here)
-    return document.with_object(_staled(thing.but(seeds=dict(sorted(seeds.items()))), around))
+    return document.with_object(staled(thing.but(seeds=dict(sorted(seeds.items()))), around))
 
 
 def set_absent(document: Document, id: int, frames: range, absent: bool = True) -> Document:
@@ -144,7 +154,7 @@ def set_absent(document: Document, id: int, frames: range, absent: bool = True) 
     _refuse_if_approved(thing, marked)
     if not absent:
         for freed in (thing.absent & marked).ranges():
-            thing = _staled(thing, freed)
+            thing = staled(thing, freed)
         return document.with_object(thing.but(absent=thing.absent - marked))
     for frame in filter(frames.__contains__, thing.seeds):
         document = set_seed(document, id, frame, None)
@@ -168,10 +178,10 @@ def relink(document: Document, old: Media, new: Media) -> Document:
     changed = new.fingerprint != old.fingerprint
     for thing in document.objects:
         if changed and old in (document.clip, document.depth, thing.mesh, thing.masks):
-            thing = _staled(thing, range(document.frame_count))
+            thing = staled(thing, range(document.frame_count))
         if changed and old in (document.clip, thing.mesh):
             doubted = {
-                n: _in_doubt(seed, old == document.clip) for n, seed in thing.seeds.items() if n not in thing.approved
+                n: in_doubt(seed, old == document.clip) for n, seed in thing.seeds.items() if n not in thing.approved
             }
             thing = thing.but(seeds=thing.seeds | doubted)
         document = document.with_object(thing.but(mesh=swapped(thing.mesh), masks=swapped(thing.masks)))
@@ -191,7 +201,8 @@ def fixed_frames(thing: TrackedObject, frame_count: int) -> Mask:
     return fixed
 
 
-def _staled(thing: TrackedObject, frames: range) -> TrackedObject:
+def staled(thing: TrackedObject, frames: range) -> TrackedObject:
+    """The object with its results on those frames out of date, unless they are approved."""
     stale = thing.coverage.stale | (Spans.of(frames) - thing.approved)
     unsettled, unchecked = (
         thing.coverage.unsettled - stale,
@@ -201,10 +212,10 @@ def _staled(thing: TrackedObject, frames: range) -> TrackedObject:
 
 
 def _all_stale(document: Document) -> Document:
-    return document.but(objects=tuple(_staled(thing, range(document.frame_count)) for thing in document.objects))
+    return document.but(objects=tuple(staled(thing, range(document.frame_count)) for thing in document.objects))
 
 
-def _in_doubt(seed: Seed, other_pictures: bool) -> Seed:
+def in_doubt(seed: Seed, other_pictures: bool) -> Seed:
     """What the person said was of another mesh, or of other pictures."""
     kind = SeedKind.PLACED if other_pictures or seed.kind is SeedKind.CONFIRMED else seed.kind
     doubt, stale = Check("checked against the new file", 0, 1), other_pictures or seed.mask_is_stale

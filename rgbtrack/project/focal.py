@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-from rgbtrack.arrays import Pose
 from rgbtrack.engine.target import Target
 from rgbtrack.errors import RegistrationError
 from rgbtrack.geometry.camera import Camera
@@ -18,7 +17,7 @@ from rgbtrack.inputs.clip import read_frame
 from rgbtrack.project.assets import clip_of, target_of
 from rgbtrack.project.document import Document
 from rgbtrack.propose.registration import register
-from rgbtrack.tracking.focal import focal_factor, with_focal
+from rgbtrack.tracking.camera_fit import View, focal_factor, with_focal
 from rgbtrack.tracking.results import State
 from rgbtrack.tracking.solution import Solution
 
@@ -44,7 +43,7 @@ def estimate_camera(
         views = _views(target, start, mask, frames, document, advance)
         if len(views) < 5:
             break
-        factor, spread = focal_factor(target, views)
+        factor, spread = focal_factor(camera, views)
         camera = with_focal(camera, factor)
         if abs(math.log(factor)) < _SETTLED:
             if spread < _VAGUE:
@@ -58,8 +57,8 @@ def estimate_camera(
 
 def _views(
     target: Target, start: Frame, mask: Region, frames: range, document: Document, report: Callable[[int], None]
-) -> list[tuple[Frame, Pose, Region]]:
-    """`tracking` frames, evenly spread, each with its `camera_from_model` and its visible pixels."""
+) -> list[View]:
+    """Of `tracking` frames, evenly spread."""
     low, high = (distance * target.model.diameter for distance in _ANY_DISTANCE)
     key = KeyFrame(target, start, mask, None)
     pose = register(key.target, start, mask, (low, high)).poses[0] @ target.model.model_from_object
@@ -75,8 +74,11 @@ def _views(
             report(abs(step.index - start.index))
     held = [result for result in solution.results(span) if result.state is State.TRACKING and result.visible_mask]
     chosen = held[:: len(held) // _VIEWS + 1]
-    return [
-        (read_frame(clip_of(document), result.frame), result.pose @ target.model.object_from_model, result.visible_mask)
+    views = (
+        View.of(
+            target, read_frame(clip_of(document), result.frame), result.pose @ target.model.object_from_model, shown
+        )
         for result in chosen
-        if result.pose is not None and result.visible_mask
-    ]
+        if result.pose is not None and (shown := result.visible_mask)
+    )
+    return [view for view in views if view]

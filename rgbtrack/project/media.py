@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import AfterValidator, PlainSerializer, SerializationInfo, ValidationInfo
 
 from rgbtrack.errors import InputError, ProjectError
-from rgbtrack.inputs.images import list_files
+from rgbtrack.inputs.folders import list_files
 from rgbtrack.settings import Strict
 
 _SAMPLES, _SAMPLE_BYTES = 32, 2**17

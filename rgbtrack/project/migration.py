@@ -12,6 +12,7 @@ CREATE TABLE findings (
 
 _REPLACED_SETTINGS = ("keep_confidence", "confirm_confidence", "candidate_confidence", "registration_margin")
 """Format 1's confidence was no probability, so its thresholds mean nothing to the verifier."""
+_DEFAULT_FPS = 30
 
 
 def migrate_from_1(database: sqlite3.Connection) -> None:
@@ -33,6 +34,19 @@ def migrate_from_1(database: sqlite3.Connection) -> None:
                 as_registered = first_seen.setdefault((thing["id"], frame, seed["packed_mask"]), verdict) == verdict
                 seed["kind"] = _kind(database, thing["id"], int(frame), seed, as_registered)
         database.execute("UPDATE history SET document = ? WHERE step = ?", (json.dumps(document), step))
+
+
+def migrate_from_2(database: sqlite3.Connection) -> None:
+    """What needs the project's files is left to `rgbtrack.project.rereading`."""
+    for step, text in database.execute("SELECT step, document FROM history").fetchall():
+        document = json.loads(text) | {"is_read_the_old_way": True}
+        if document["fps"] == _DEFAULT_FPS:  # it was stored even if it had not been given
+            document["fps"] = None
+        database.execute("UPDATE history SET document = ? WHERE step = ?", (json.dumps(document), step))
+    database.execute("DELETE FROM findings")
+
+
+MIGRATIONS = (migrate_from_1, migrate_from_2)
 
 
 def _unchecked(thing: dict[str, Any], document: dict[str, Any]) -> list[list[int]]:

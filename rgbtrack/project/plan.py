@@ -93,7 +93,16 @@ def _digest(document: Document, track: Track, stretch: Stretch) -> str:
         weights_text(),
         document.settings.model_dump(exclude=NOT_FOR_HYPOTHESES),
         [media and media.fingerprint for media in (document.clip, document.depth, thing.mesh, thing.masks)],
-        (document.camera, document.fps, thing.id, thing.units, thing.scale, thing.symmetry, thing.mask_id),
+        (
+            document.camera,
+            document.fps,
+            document.depth_unit,
+            thing.id,
+            thing.units,
+            thing.scale,
+            thing.symmetry,
+            thing.mask_id,
+        ),
         (stretch.frames, stretch.absent, thing.coverage.attempt),
         [(a.frame, a.kind, a.pose.tolist(), a.mask and a.mask.pack()) for a in stretch.anchors + stretch.other_seeds],
     )

@@ -9,16 +9,18 @@ from itertools import count
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self
 
-from rgbtrack.errors import FileLostError, ProjectError
+from rgbtrack.errors import FileLostError, ProjectError, RGBTrackError
 from rgbtrack.geometry.region import Region
 from rgbtrack.inputs.clip import Clip
-from rgbtrack.inputs.media import DEFAULT_FPS
+from rgbtrack.inputs.folders import refuse_interleaved
+from rgbtrack.inputs.image_sequence import ImageSequence
 from rgbtrack.project import edits
 from rgbtrack.project.assets import clip_of, open_media
 from rgbtrack.project.document import Document
 from rgbtrack.project.media import Media
 from rgbtrack.project.plan import Plan, plan_tasks
 from rgbtrack.project.replacement import check_replacement
+from rgbtrack.project.rereading import Rereading
 from rgbtrack.project.runner import Progress, run_plan
 from rgbtrack.project.store import Store
 from rgbtrack.project.track import Track
@@ -48,12 +50,15 @@ class Project:
         self._dirty = self._run_has_entry = self._changed = False
         self._flushed_at = 0.0
         self._load()
+        self._finish_migration()
 
     @classmethod
-    def create(cls, video: Path, fps: float = DEFAULT_FPS) -> Self:
+    def create(cls, video: Path, fps: float | None = None) -> Self:
         """A project in memory for a video, a folder of images or one image. `save_as` gives it a file."""
-        media = Media.of(video)
-        document = Document(clip=media, frame_count=len(open_media(media, fps, None).times), fps=fps)
+        clip = open_media(media := Media.of(video), fps)
+        if isinstance(clip, ImageSequence):
+            refuse_interleaved(clip.files)
+        document = Document(clip=media, frame_count=len(clip.times), fps=fps)
         store = Store(None)
         with store.transaction():
             store.push("New project", document)
@@ -61,7 +66,7 @@ class Project:
 
     @classmethod
     def open(cls, path: Path, read_only: bool = False) -> Self:
-        """A saved project. Its media is not looked at until `check_media`."""
+        """A saved project. Its media may be missing; `check_media` tells."""
         store = Store(path, read_only)
         try:
             return cls(store)
@@ -93,6 +98,7 @@ class Project:
         """Raise `MediaError` for the first file that is missing or has changed."""
         for media in self.document.media():
             media.check()
+        self._finish_migration(must=True)
 
     def relink(self, old: Media, path: Path) -> None:
         """Point the whole history at another file, so that undo never returns to one that is gone."""
@@ -103,6 +109,7 @@ class Project:
                 self._store.rewrite(entry.step, edits.relink(entry.document, old, new))
 
         self._change(rewrite_history)
+        self._finish_migration()
 
     def edit(
         self,
@@ -158,10 +165,11 @@ class Project:
             )
         if stored is None or frame in track.thing.absent:
             return Result(frame, track.state(frame))
-        return replace(stored, state=track.state(frame))
+        return replace(stored, state=track.state(frame), confidence=track.confidence(frame))
 
     def plan(self) -> Plan:
         """What needs tracking now, for `run_plan`. Any earlier plan is void."""
+        self._finish_migration(must=True)
         self.flush()
         self.revision, self._run = self.revision + 1, None
         tasks = [
@@ -172,7 +180,10 @@ class Project:
         return Plan(self.revision, self.document, {id: t.snapshot() for id, t in self.tracks.items()}, tuple(tasks))
 
     def accept(self, progress: Progress) -> bool:
-        """Take in results, unless the project has changed since their plan. A whole run is one step of undo."""
+        """Take in results, unless the project has changed since their plan. A whole run is one step of undo.
+
+        If the run has found the footage to be rectified, the camera changes, and all is stale again.
+        """
         if progress.revision != self.revision:
             return False
         if self._run is None:
@@ -185,17 +196,25 @@ class Project:
             track.notes = track.notes if update.notes is None else update.notes
             self._unsaved_findings += update.findings
             self._dirty = True
+        if examination := progress.examination:
+            for id, verdict in examination.verdicts.items():
+                self.tracks[id].judge(verdict)
+            if examination.is_rectified and (camera := self.document.rectified_camera):
+                self.amend(edits.set_camera, camera, rectified=camera)
         if time.monotonic() - self._flushed_at > _FLUSH_INTERVAL:
             self.flush()
         return True
 
     def track(self, report: Callable[[Progress], None] = lambda _: None) -> None:
         """Track whatever is pending or stale, in this thread."""
+        camera = self.document.camera
         with closing(run_plan(self.plan())) as run:
             for progress in run:
                 self.accept(progress)
                 report(progress)
         self.flush()
+        if self.document.camera != camera:
+            self.track(report)
 
     def flush(self) -> None:
         """Commit the results that have been accepted."""
@@ -239,6 +258,23 @@ class Project:
             self._store.close()
         if lost:
             raise ProjectError(f"{lost} was moved, deleted or replaced while it was open. It is saved as {self.path}.")
+
+    def _finish_migration(self, must: bool = False) -> None:
+        """Once the files are there. Until then the project is as it was saved."""
+        if not (document := self.document).is_read_the_old_way:
+            return
+        try:
+            for media in (document.clip, *(thing.mesh for thing in document.objects)):
+                media.check()
+            rereading = Rereading(document)
+            entries = [replace(entry, document=rereading.document(entry.document)) for entry in self._store.entries()]
+        except RGBTrackError:
+            if must:
+                raise
+            return
+        self._store.upgrade(entries, rereading.result if rereading.moves_results else None)
+        self.revision, self.tracks = self.revision + 1, {}
+        self._load()
 
     def _has_lost_its_file(self) -> bool:
         try:

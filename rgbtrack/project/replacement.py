@@ -13,8 +13,8 @@ _LEAST_PIXELS, _MOST_WIDTHS = 4, 10
 
 def check_replacement(document: Document, old: Media, new: Media) -> None:
     """Refuse a clip or a mesh to which the seeds cannot belong."""
-    if old == document.clip:
-        clip, camera = open_media(new, document.fps, None), document.camera
+    if old == document.clip and new.fingerprint != old.fingerprint:
+        clip, camera = open_media(new, document.fps), document.camera
         resized = camera and (camera.width, camera.height) != (clip.width, clip.height)
         if resized or len(clip.times) != document.frame_count:
             raise ProjectError(f"{new.path} is another clip: its size or its number of frames differs.")

@@ -6,14 +6,19 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.hypotheses.checkers import Checkers
 from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.hypotheses.neighbours import Neighbour
+from rgbtrack.inputs.clip import Clip
 from rgbtrack.project.assets import clip_of, model_of, target_of
+from rgbtrack.project.objections import Examination, examine
 from rgbtrack.project.plan import Plan, Task
 from rgbtrack.project.rows import finding_from_text, finding_to_text
+from rgbtrack.project.spans import Spans
 from rgbtrack.tracking.preview import preview
 from rgbtrack.tracking.results import Result, State
 from rgbtrack.tracking.solution import Solution
@@ -42,6 +47,8 @@ class Progress:
     """The frame that was just reached, if it can be decoded."""
     done: int
     total: int
+    examination: Examination | None = None
+    """With a run's last results."""
 
 
 def run_plan(plan: Plan, watched: bool = False) -> Generator[Progress]:
@@ -76,9 +83,23 @@ def run_plan(plan: Plan, watched: bool = False) -> Generator[Progress]:
             plan.tracks[id].put(1, result, settled=True)
         done += len(stretch.frames)
         update = Update(
-            id, results, notes=tuple(filter(None, (checkers.note, solution.note, _free_choice(task, target))))
+            id,
+            results,
+            notes=tuple(
+                filter(
+                    None,
+                    (checkers.note, solution.note, _left_out(clip, solution.unreadable), _free_choice(task, target)),
+                )
+            ),
         )
-        yield Progress(plan.revision, (update,), step.index, step.frame, done, plan.steps)
+        examination = examine(plan.document, plan.tracks) if task is plan.tasks[-1] else None
+        yield Progress(plan.revision, (update,), step.index, step.frame, done, plan.steps, examination)
+
+
+def _left_out(clip: Clip, frames: list[int]) -> str | None:
+    if clip.fault or not frames:
+        return clip.fault
+    return f"{clip.path.name}: frames {Spans.from_flags(np.bincount(frames) > 0)} cannot be decoded."
 
 
 def _free_choice(task: Task, target: Target) -> str | None:

@@ -8,12 +8,15 @@ from rgbtrack.arrays import Floats
 from rgbtrack.errors import InputError, RegistrationError
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
+from rgbtrack.inputs.depth import DepthUnitError
 from rgbtrack.project.assets import mesh_of, target_of
 from rgbtrack.project.document import Document, TrackedObject
 from rgbtrack.propose.registration import MissedIntervalError, register
 from rgbtrack.render.picture import render_in_window
 
 FACTORS = (0.01, 100.0)
+_OTHER_DEPTH_UNITS, _LIKE_A_UNIT = (0.25, 0.2, 0.1), 0.08
+"""Millimetres: a RealSense L515's, TUM's, and a D405's or BOP's."""
 _SLACK = 1.5
 """The masked depth is of the surface, but the search is for the centre."""
 _LEAST_READINGS = 30
@@ -59,6 +62,16 @@ def recover_scale(document: Document, id: int, frame: Frame, mask: Region, depth
             "The depth on the object does not have the mesh's shape. Is it of this frame, and aligned to it?"
         )
     return float(np.exp(logarithm))
+
+
+def refuse_if_another_unit(factor: float) -> None:
+    """For a factor from depth that was only assumed to be in millimetres. The mesh may have had its true size."""
+    for unit in _OTHER_DEPTH_UNITS:
+        if abs(factor * unit - 1) < _LIKE_A_UNIT:
+            raise DepthUnitError(
+                f"Read as millimetres, the depth contradicts the mesh: it makes it {factor:.3g} times as large, as "
+                f"depth in units of {unit:g} mm would a mesh of the right size. Say whether its unit is {unit:g} or 1."
+            )
 
 
 def scale_for_length(thing: TrackedObject, metres: float, side: str = "longest") -> float:

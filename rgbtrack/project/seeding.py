@@ -109,7 +109,7 @@ def judge_pose(document: Document, id: int, frame: Frame, camera_from_object: Po
     """The probability of a pose from its frame alone, or None if it is outside the picture."""
     target = target_of(document, document.object(id))
     pose = camera_from_object @ target.model.object_from_model
-    return _judged(target, frame, pose, _seed_colours(document, id, target, frame.index))
+    return _judged(target, frame, pose, seed_colours(document, id, target, frame.index))
 
 
 def placed_seed(camera_from_object: Pose, mask: Region | None, confidence: float) -> Seed:
@@ -121,7 +121,7 @@ def placed_seed(camera_from_object: Pose, mask: Region | None, confidence: float
 def snap(document: Document, id: int, frame: Frame, camera_from_object: Pose) -> Pose:
     """A pose that was placed by hand, moved onto the picture's edges and pattern."""
     target = target_of(document, document.object(id))
-    seeds = _seed_colours(document, id, target, frame.index)
+    seeds = seed_colours(document, id, target, frame.index)
     start = pose = camera_from_object @ target.model.object_from_model
     for effort in (Effort.ROUGH, Effort.FINE, Effort.FINE):
         if not target.can_see(pose):
@@ -145,7 +145,7 @@ def _judged(target: Target, frame: Frame, pose: Pose, seeds: Sequence[ColourSamp
     return plausibility(finding, load_verifier("masks")) if in_picture else None
 
 
-def _seed_colours(document: Document, id: int, target: Target, frame: int) -> list[ColourSample]:
+def seed_colours(document: Document, id: int, target: Target, frame: int) -> list[ColourSample]:
     """From the masks of the nearest other seeds."""
     seeds = sorted(document.object(id).seeds.items(), key=lambda entry: abs(entry[0] - frame))
     masks = [(other, mask) for other, seed in seeds if other != frame and (mask := seed.mask)][:_OTHER_SEEDS]

@@ -1,7 +1,7 @@
 """The `.rgbtrack` file: a history of documents and the results that they point at, in SQLite."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,12 +10,12 @@ from rgbtrack.errors import FileLostError, ProjectError
 from rgbtrack.files import whole_file
 from rgbtrack.project.database import APPLICATION_ID, IN_USE, READ_ONLY, DatabaseFile, in_memory
 from rgbtrack.project.document import Document
-from rgbtrack.project.migration import FINDINGS_SCHEMA, migrate_from_1
+from rgbtrack.project.migration import FINDINGS_SCHEMA, MIGRATIONS
 from rgbtrack.project.rows import Row, from_row, to_row
 from rgbtrack.tracking.results import Result
 
 SUFFIX = ".rgbtrack"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _APPLICATION_ID = int.from_bytes(APPLICATION_ID)
 
 _SCHEMA = f"""
@@ -56,7 +56,7 @@ class Store:
     def __init__(self, path: Path | None, read_only: bool = False) -> None:
         self.path = path and path.resolve()
         self._folder = self.path and self.path.parent
-        self._is_lost = False
+        self._read_only, self._is_lost = read_only, False
         with self._explained():
             self._file = self.path and DatabaseFile(self.path, read_only)
         self._database = self._file.connection if self._file else in_memory()
@@ -115,6 +115,24 @@ class Store:
     def rewrite(self, step: int, document: Document) -> None:
         """Change an entry in place."""
         self._database.execute("UPDATE history SET document = ? WHERE step = ?", (self._text(document), step))
+
+    def upgrade(self, entries: Sequence[Entry], moved: Callable[[Result], Result | None] | None) -> None:
+        """Rewrite entries, and any results, in a transaction of their own. A reader does so in a copy."""
+        if self._read_only and self._file:
+            self._leave_file()
+        self._database.execute("PRAGMA query_only = OFF")
+        with self.transaction():
+            for entry in entries:
+                self.rewrite(entry.step, entry.document)
+            for run, id in (
+                self._database.execute("SELECT DISTINCT run, object FROM results").fetchall() if moved else ()
+            ):
+                results = [
+                    (id, new) for old in self.read_results(run, id, range(2**31)) if moved and (new := moved(old))
+                ]
+                self._database.execute("DELETE FROM results WHERE run = ? AND object = ?", (run, id))
+                self.write_results(run, results)
+        self._database.execute(f"PRAGMA query_only = {self._read_only:d}")
 
     def undo(self) -> None:
         """Step back."""
@@ -204,7 +222,8 @@ class Store:
         if version < FORMAT_VERSION:
             with self._database:
                 execute("BEGIN EXCLUSIVE")
-                migrate_from_1(self._database)
+                for migrate in MIGRATIONS[version - 1 :]:
+                    migrate(self._database)
                 execute(f"PRAGMA user_version = {FORMAT_VERSION}")
         if read_only:
             execute("PRAGMA query_only = ON")

@@ -27,7 +27,7 @@ class Summary:
     def of(track: Track) -> "Summary":
         """Sum up a track."""
         counts = dict(zip(STATES, np.bincount(track.codes(), minlength=len(STATES)).tolist(), strict=True))
-        notes = track.notes + (UNCHECKED,) * track.has_unchecked()
+        notes = track.notes + track.verdict.notes + (UNCHECKED,) * track.has_unchecked()
         return Summary(track.thing.name, counts, Spans.from_flags(~track.where(State.TRACKING, State.ABSENT)), notes)
 
     def __str__(self) -> str:

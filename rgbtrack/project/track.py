@@ -7,13 +7,14 @@ import numpy as np
 
 from rgbtrack.arrays import Floats, Integers, Mask, Pose
 from rgbtrack.hypotheses.findings import SeedKind
-from rgbtrack.project.document import Coverage, TrackedObject
+from rgbtrack.project.document import Coverage, TrackedObject, Verdict
 from rgbtrack.project.spans import Spans
 from rgbtrack.tracking.results import Result, State
 
 STATES = tuple(State)
 """`Track.codes` holds positions in this."""
 _TRACKING, _RECOVERING, _LOST, _ABSENT, _PENDING = range(len(STATES))
+_EVEN = 0.5
 
 
 class Track:
@@ -27,6 +28,8 @@ class Track:
         self.unsettled: Mask = np.zeros(frame_count, bool)
         self.unchecked: Mask = np.zeros(frame_count, bool)
         self.notes = thing.coverage.notes
+        self.verdict = Verdict()
+        self._contradicted: Mask = np.zeros(frame_count, bool)
         self.signals: dict[str, Floats] = {}
         """For each check, (N, 2) values and thresholds; NaN where it was not made."""
         self.visible_shares: Floats = np.zeros(frame_count, np.float32)
@@ -50,10 +53,20 @@ class Track:
         self.stale = thing.coverage.stale.flags(len(self)) & (runs > 0)
         self.unsettled = thing.coverage.unsettled.flags(len(self))
         self.unchecked, self.notes = thing.coverage.unchecked.flags(len(self)), thing.coverage.notes
+        self.judge(thing.coverage.verdict)
         self._codes[changed], self._poses[changed], self._confidences[changed] = _PENDING, np.nan, 0
         for values in self.signals.values():
             values[changed] = np.nan
         return {int(run): Spans.from_flags(changed & (runs == run)) for run in np.unique(runs[changed]) if run}
+
+    def judge(self, verdict: Verdict) -> None:
+        """Take in what the footage has against the camera."""
+        self.verdict, self._contradicted = verdict, (verdict.frames - self.thing.approved).flags(len(self))
+        self._contradicted[[n for n, seed in self.thing.seeds.items() if seed.kind is SeedKind.CONFIRMED]] = False
+
+    def likely(self) -> Mask:
+        """The frames whose pose more likely than not fits the object, whatever is thought of the camera."""
+        return (self._confidences >= _EVEN) & self.where(State.TRACKING, State.RECOVERING)
 
     def fill(self, results: Iterable[Result]) -> None:
         """Take in the values of results."""
@@ -80,7 +93,7 @@ class Track:
         runs = {int(run): Spans.from_flags(self.runs == run) for run in np.unique(self.runs) if run}
         stale, unsettled, unchecked = map(Spans.from_flags, (self.stale, self.unsettled, self.unchecked))
         return self.thing.coverage.but(
-            runs=runs, stale=stale, unsettled=unsettled, unchecked=unchecked, notes=self.notes
+            runs=runs, stale=stale, unsettled=unsettled, unchecked=unchecked, notes=self.notes, verdict=self.verdict
         )
 
     def is_settled(self, frame: int) -> bool:
@@ -105,8 +118,9 @@ class Track:
     def state(self, frame: int) -> State:
         """The state of one frame. A seed's is that of its own check until the frames around it are solved."""
         stored = State.PENDING if self.stale[frame] else STATES[self._codes[frame]]
+        stored = State.RECOVERING if stored is State.TRACKING and self._contradicted[frame] else stored
         if seed := self.thing.seeds.get(frame):
-            doubted = stored is not State.TRACKING if self._is_fresh(frame) else seed.doubt is not None
+            doubted = stored is not State.TRACKING if self._is_fresh(frame) else seed.doubt or self._contradicted[frame]
             return State.RECOVERING if doubted else State.TRACKING
         return State.ABSENT if frame in self.thing.absent else stored
 
@@ -129,11 +143,13 @@ class Track:
     def confidence(self, frame: int) -> float:
         """The confidence on one frame."""
         seed = self.thing.seeds.get(frame)
-        return seed.confidence if seed and not self._is_fresh(frame) else float(self._confidences[frame])
+        own = seed.confidence if seed and not self._is_fresh(frame) else float(self._confidences[frame])
+        return min(own, _EVEN) if self._contradicted[frame] else own
 
     def codes(self) -> Integers:
         """Each frame's state as a position in `STATES`."""
         codes = np.where(self.stale, _PENDING, self._codes).astype(np.uint8)
+        codes[self._contradicted & (codes == _TRACKING)] = _RECOVERING
         codes[self.thing.absent.flags(len(self))] = _ABSENT
         for frame in self.thing.seeds:
             codes[frame] = STATES.index(self.state(frame))
@@ -155,7 +171,7 @@ class Track:
         """Each frame's confidence; 0 where it is absent or pending."""
         confidences = np.where(self.codes() > _LOST, 0, self._confidences)
         confidences[list(self.thing.seeds)] = [self.confidence(frame) for frame in self.thing.seeds]
-        return confidences
+        return np.where(self._contradicted, confidences.clip(max=_EVEN), confidences)
 
     def confirmed_in(self, frames: range) -> Spans:
         """The frames of a range that may be approved."""

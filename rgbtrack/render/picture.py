@@ -1,6 +1,5 @@
 """Renders a mesh as the real camera sees it, lens distortion included."""
 
-from dataclasses import replace
 from typing import Any
 
 import cv2
@@ -11,7 +10,7 @@ from rgbtrack.arrays import Floats, Pose
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.mesh import Mesh
 from rgbtrack.geometry.region import Window
-from rgbtrack.geometry.transforms import invert, transform
+from rgbtrack.geometry.transforms import invert, make_pose, rotation_facing, transform
 from rgbtrack.render.model import Model
 from rgbtrack.render.raster import NEAR, rasterise
 from rgbtrack.render.renderer import Renderer, Rendering
@@ -20,8 +19,9 @@ _MARGIN = 0.05
 """Of the box around a mesh's extreme points, since a lens bends the edges between them."""
 _REACH = 8
 """Two-hundredths of a diameter by which a click may miss the mesh."""
-_LARGEST_PINHOLE = 3
-"""Times the window's side. Past that, a lens model no longer describes the lens."""
+_FINER, _LARGEST_PINHOLE = 1.5, 3
+"""The resolution of a rendering that is bent afterwards, and its most in times the window's side."""
+_LEAST_COSINE = 0.2
 
 
 def window_of(mesh: Mesh, camera: Camera, pose: Pose, most_blocks: int | None = None) -> Window | None:
@@ -42,16 +42,23 @@ def render_in_window(renderer: Renderer, camera: Camera, pose: Pose, window: Win
     grid = camera.window(window.left, window.top, window.width, window.height, window.step)
     if not camera.distortion:
         return renderer.render(grid, [pose])[0]
-    pixels = grid.ray_map() * (grid.fx, grid.fy)
-    low = np.floor(pixels.min(axis=(0, 1))) - 1
-    width, height = np.minimum(pixels.max(axis=(0, 1)) - low + 2, _LARGEST_PINHOLE * max(grid.width, grid.height) + 4)
-    pinhole = replace(grid, cx=-low[0], cy=-low[1], width=int(width), height=int(height), distortion=())
-    rendering, lookup = renderer.render(pinhole, [pose])[0], (pixels - low).astype(np.float32)
+    # It is drawn by a pinhole camera that faces the window, since a flat picture stretches without bound to the side.
+    rays = np.dstack([grid.ray_map(), np.ones((grid.height, grid.width))])
+    facing = rotation_facing(rays[grid.height // 2, grid.width // 2])
+    rays = rays @ facing.T
+    ahead = np.maximum(rays[..., 2], _LEAST_COSINE * np.linalg.norm(rays, axis=2))
+    flat = rays[..., :2] / ahead[..., None]
+    low, sides = flat.min(axis=(0, 1)), np.ptp(flat, axis=(0, 1))
+    focal = min(max(grid.fx, grid.fy) * _FINER, _LARGEST_PINHOLE * max(grid.width, grid.height) / (sides.max() + 1e-9))
+    (cx, cy), (width, height) = 1 - focal * low, (focal * sides + 3).astype(int).tolist()
+    rendering = renderer.render(Camera(focal, focal, cx, cy, width, height), [make_pose(facing) @ pose])[0]
+    lookup = (focal * flat + (cx, cy)).astype(np.float32)
 
     def bent(layer: NDArray[Any]) -> NDArray[Any]:
         return cv2.remap(layer, lookup, None, cv2.INTER_NEAREST)
 
-    return Rendering(bent(rendering.colour), bent(rendering.depth), bent(rendering.normals))
+    depth = bent(rendering.depth) / ahead.astype(np.float32)
+    return Rendering(bent(rendering.colour), depth, bent(rendering.normals) @ facing.astype(np.float32))
 
 
 def point_under(model: Model, camera: Camera, camera_from_object: Pose, pixel: tuple[float, float]) -> Floats | None:

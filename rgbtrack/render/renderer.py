@@ -11,10 +11,8 @@ import numpy as np
 from rgbtrack.arrays import Floats, Image, Integers, Mask, Pose
 from rgbtrack.compiled import kernel
 from rgbtrack.geometry.camera import Camera
-from rgbtrack.geometry.mesh import Mesh
+from rgbtrack.geometry.mesh import PLAIN_GREY, Mesh
 from rgbtrack.render.raster import move_points, rasterise
-
-PLAIN_GREY = 190.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Solves one stretch: the witness walks out from each anchor, hypotheses grow behind it, and selection decides."""
 
+import math
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -105,6 +106,12 @@ class Solution:
     def note(self) -> str | None:
         """Why the whole stretch is in doubt, if it is."""
         return self._doubt[1]
+
+    @property
+    def unreadable(self) -> list[int]:
+        """The frames that the clip did not give."""
+        absent = self._stretch.absent
+        return [n for n, finding in self.findings.items() if math.isnan(finding.sighting.time) and n not in absent]
 
     def results(self, frames: range) -> list[Result]:
         """What the findings so far say of consecutive frames."""

@@ -10,6 +10,7 @@ from rgbtrack.arrays import Floats, Image, Pose
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.crop import Crop
 from rgbtrack.geometry.frame import Frame
+from rgbtrack.geometry.mesh import PLAIN_GREY
 from rgbtrack.geometry.region import Region
 from rgbtrack.render.model import Model
 from rgbtrack.render.renderer import Rendering
@@ -55,7 +56,13 @@ class MaskedFeatures:
     def _shaded(self, model: Model, rendering: Rendering) -> Image:
         """Under a lamp by the camera, in the picture's own mean colour."""
         light = 0.25 + 0.75 * np.maximum(rendering.normals @ _LAMP, 0)
-        drawn = rendering.colour * light[..., None]
+        # One colour all over says nothing, and a dark or pure one would leave no shading.
+        paint = (
+            rendering.colour
+            if model.is_patterned
+            else rendering.silhouette[..., None] * np.full(3, PLAIN_GREY, np.uint8)
+        )
+        drawn = paint * light[..., None]
         shared = rendering.silhouette & (self._mask[..., 0] > 0.5)
         if shared.any():
             gain = (self._picture[shared].mean(axis=0) + 5) / (drawn[shared].mean(axis=0) + 5)

@@ -94,7 +94,7 @@ def test_a_trajectory_reads_the_same_however_it_was_saved(tmp_path_factory, betw
     (path := tmp_path_factory.getbasetemp() / "saved.csv").write_bytes(
         draw.draw(saved([line.replace(" ", between) for line in lines]))
     )
-    assert {frame: found.tolist() for frame, found in read_poses(path).items()} == {0: flat(x=0.5).tolist()}
+    assert {frame: found.tolist() for frame, found in read_poses(path, 0.1).items()} == {0: flat(x=0.5).tolist()}
 
 
 def test_every_form_of_poses_scores_the_same(run, tracked, demo, tmp_path):

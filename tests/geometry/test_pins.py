@@ -3,7 +3,7 @@ from hypothesis import given
 
 from rgbtrack.geometry.pins import nudged, pose_for_camera, pose_through_pins
 from rgbtrack.geometry.transforms import angle_between, transform
-from rgbtrack.tracking.focal import with_focal
+from rgbtrack.tracking.camera_fit import with_focal
 from tests.scenes import CAMERA, CARTON, gap, pose
 from tests.strategies import cameras, poses
 

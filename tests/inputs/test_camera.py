@@ -1,5 +1,4 @@
 import json
-from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -12,6 +11,7 @@ from rgbtrack.inputs.calibration import parse_calibration, read_calibration
 from rgbtrack.inputs.camera import ShapeMismatchError, camera_from_fov, fit_camera
 from rgbtrack.inputs.intrinsics import Calibration
 from rgbtrack.inputs.pose import read_pose
+from rgbtrack.inputs.presentation import Presentation
 from tests.strategies import cameras, poses, saved, saved_rows
 
 K = [500.5, 0, 321, 0, 498, 243, 0, 0, 1]
@@ -20,7 +20,7 @@ DEPTH = FLAT | {"fx": 380, "fy": 380}
 
 
 def picture(width, height, quarter_turns=0):
-    return SimpleNamespace(width=width, height=height, quarter_turns=quarter_turns)
+    return Presentation((height, width) if quarter_turns % 2 else (width, height), quarter_turns)
 
 
 @pytest.mark.parametrize(

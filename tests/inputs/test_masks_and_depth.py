@@ -6,6 +6,7 @@ import pytest
 from rgbtrack.errors import InputError
 from rgbtrack.inputs.depth import read_depth
 from rgbtrack.inputs.mask import SeveralIdsError, read_mask
+from rgbtrack.inputs.presentation import Presentation
 
 MASK = np.zeros((60, 80), np.uint8)
 MASK[10:40, 20:50] = 1
@@ -62,7 +63,7 @@ def test_depth_in_millimetres_or_metres(tmp_path):
     PIL.Image.fromarray(MASK.astype(np.uint16) * 750).save(tmp_path / "depth.png")
     np.save(tmp_path / "depth.npy", np.where(MASK, 0.75, np.nan))
     for name in ("depth.png", "depth.npy"):
-        assert np.allclose(read_depth(tmp_path / name, 80, 60), MASK * 0.75)
+        assert np.allclose(read_depth(tmp_path / name, Presentation((80, 60))), MASK * 0.75)
 
 
 def test_unusable_depth(tmp_path):
@@ -71,4 +72,4 @@ def test_unusable_depth(tmp_path):
     np.save(tmp_path / "small.npy", np.ones((3, 4)))
     for name, cause in {"eight.png": "16-bit", "pickled.npy": "as an array", "small.npy": "4×3"}.items():
         with pytest.raises(InputError, match=cause):
-            read_depth(tmp_path / name, 80, 60)
+            read_depth(tmp_path / name, Presentation((80, 60)))

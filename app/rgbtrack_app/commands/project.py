@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from rgbtrack.inputs.images import IMAGE_SUFFIXES
+from rgbtrack.inputs.folders import IMAGE_SUFFIXES
 from rgbtrack.project.store import SUFFIX
 from rgbtrack_app.commands.command import Command, Context, Menu
 from rgbtrack_app.dialogs.export import ask_export

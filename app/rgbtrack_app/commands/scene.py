@@ -9,6 +9,7 @@ from rgbtrack_app.commands.command import Command, Context, Menu
 from rgbtrack_app.dialogs.camera import ask_calibration, ask_camera
 from rgbtrack_app.dialogs.files import choose_file, choose_folder
 from rgbtrack_app.dialogs.object import ask_colour, ask_length, ask_symmetry
+from rgbtrack_app.dialogs.questions import ask_depth_unit
 
 
 def camera_menu(app: Context) -> Menu:
@@ -23,7 +24,9 @@ def camera_menu(app: Context) -> Menu:
         if has_depth():
             app.workspace.edit(edits.set_depth, None)
         else:
-            choose_folder(window, "The folder of depth images", parts.importing.use_depth)
+            choose_folder(
+                window, "The folder of depth images", partial(ask_depth_unit, window, parts.importing.use_depth)
+            )
 
     return [
         Command("open_camera", "Open calibration…", "Ctrl+K", "camera-outline", file, app.is_open),
@@ -39,7 +42,8 @@ def object_menu(app: Context) -> Menu:
     """The objects, their looks and their scale."""
     window, workspace, importing, measuring = app.window, app.workspace, app.parts.importing, app.parts.measuring
     mesh = partial(choose_file, window, "Open a CAD model", MESH_SUFFIXES, importing.add_mesh)
-    depth = partial(choose_file, window, "This frame's depth image", [".png", ".npy"], measuring.scale_from_file)
+    scale = partial(ask_depth_unit, window, measuring.scale_from_file)
+    depth = partial(choose_file, window, "This frame's depth image", [".png", ".npy"], scale)
 
     def copy() -> None:
         app.on_object(edits.copy_object)

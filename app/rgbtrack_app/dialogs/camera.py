@@ -7,11 +7,13 @@ from pathlib import Path
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
 
 from rgbtrack.errors import InputError
+from rgbtrack.geometry.lens import Lens
 from rgbtrack.inputs.calibration import parse_calibration
 from rgbtrack.inputs.camera import camera_from_fov, fit_camera
 from rgbtrack.project.document import CameraSource
 from rgbtrack_app.dialogs.files import VIDEO_SUFFIXES, choose_file, choose_folder, choose_output
 from rgbtrack_app.dialogs.form import Form
+from rgbtrack_app.dialogs.questions import LENSES
 from rgbtrack_app.parts import Parts
 
 
@@ -26,14 +28,16 @@ def ask_camera(parent: QWidget, parts: Parts) -> None:
         ", ".join(f"{value:.10g}" for value in camera.distortion) if camera else "",
     )
     numbers = QLineEdit(before[0], placeholderText="in pixels")
-    distortion = QLineEdit(before[1], placeholderText="k1, k2, p1, p2, k3; empty for none")
+    distortion = QLineEdit(before[1], placeholderText="empty for none")
+    lens = form.choice("Lens", LENSES, Lens.FISHEYE.value if camera and camera.fisheye else None)
+    first_lens = lens.currentIndex()
     fov = QDoubleSpinBox(minimum=1, maximum=160, value=69, decimals=1, suffix="° across the longer side")
     fields: dict[str, QWidget] = {"fx, fy, cx, cy": numbers, "Distortion": distortion, "Field of view": fov}
     for label, field in fields.items():
         form.rows.addRow(label, field)
 
     def show_fields() -> None:
-        for field in fields.values():
+        for field in (lens, *fields.values()):
             form.rows.setRowVisible(field, (field is fov) == (kind.currentData() == "fov"))
 
     def apply() -> None:
@@ -43,10 +47,15 @@ def ask_camera(parent: QWidget, parts: Parts) -> None:
             )
         elif not numbers.text().strip():
             raise InputError("Type fx, fy, cx and cy, or choose the field of view.")
-        elif not camera or (numbers.text(), distortion.text()) != before:
-            tree = {"upright": 1, "K": numbers.text(), "D": distortion.text()}
+        elif not camera or (numbers.text(), distortion.text()) != before or lens.currentIndex() != first_lens:
+            tree = {
+                "upright": 1,
+                "K": numbers.text(),
+                "D": distortion.text(),
+                "fisheye": lens.currentData() == Lens.FISHEYE,
+            }
             typed = parse_calibration(json.dumps(tree), "What was typed")
-            parts.importing.set_camera(fit_camera(typed, clip, "What was typed"), CameraSource.CALIBRATION)
+            parts.importing.set_camera(fit_camera(typed, clip.presentation, "What was typed"), CameraSource.CALIBRATION)
 
     kind.currentIndexChanged.connect(show_fields)
     show_fields()

@@ -1,13 +1,19 @@
 """Questions that a file leaves open."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
-from rgbtrack.errors import FileLostError
+from rgbtrack.errors import FileLostError, InputError
+from rgbtrack.geometry.lens import Lens
 from rgbtrack.geometry.units import Units
 from rgbtrack.inputs.camera import ShapeMismatchError
+from rgbtrack.inputs.depth import states_depth_unit
+from rgbtrack.inputs.folders import list_files, of_kind
+from rgbtrack.inputs.intrinsics import AmbiguousLensError
 from rgbtrack.inputs.mask import SeveralIdsError
 from rgbtrack.inputs.mesh import MeshFile, describe_size
 from rgbtrack.project.media import MediaError
@@ -32,6 +38,28 @@ def ask_id(parent: QWidget, error: SeveralIdsError, answer: Callable[[int], None
     form = Form(parent, "Several objects", str(error))
     field = form.choice("Id", {str(id): id for id in error.ids})
     form.ask(lambda: answer(field.currentData()))
+
+
+LENSES: dict[str, object] = {"Pinhole: k1, k2, p1, p2": Lens.PINHOLE.value, "Fisheye: k1 to k4": Lens.FISHEYE.value}
+
+
+def ask_lens(parent: QWidget, error: AmbiguousLensError, answer: Callable[[Lens], None]) -> None:
+    """Which model four coefficients belong to."""
+    form = Form(parent, "Which lens?", str(error))
+    field = form.choice("Lens", LENSES)
+    form.ask(lambda: answer(Lens(field.currentData())))
+
+
+def ask_depth_unit(parent: QWidget, answer: Callable[[Path, float | None], None], path: Path) -> None:
+    """What a depth image's values stand for, unless its format says."""
+    with suppress(InputError, IndexError):  # the reader will say what is wrong
+        if states_depth_unit(of_kind(list_files(path), "depth")[0] if path.is_dir() else path):
+            answer(path, None)
+            return
+    form = Form(parent, "The depth's unit", "Most cameras use 1 mm, a RealSense L515 0.25 mm, and TUM's sets 0.2 mm.")
+    unit = QDoubleSpinBox(decimals=4, minimum=0.0001, maximum=1000, value=1, suffix=" mm")
+    form.rows.addRow("A value of 1 is", unit)
+    form.ask(lambda: answer(path, unit.value()))
 
 
 def offer_crop(parent: QWidget, error: ShapeMismatchError, answer: Callable[[], None]) -> None:

@@ -130,7 +130,7 @@ class Objects(QWidget):
             return "No camera yet"
         source = self._workspace.document.camera_source
         origin = "" if source is CameraSource.CALIBRATION else f", not calibrated ({source})"
-        lens = ", distorted" * bool(camera.distortion)
+        lens = ", fisheye" if camera.fisheye else ", distorted" * bool(camera.distortion)
         return f"Camera: {camera.width}×{camera.height}, f = {camera.fx:.0f}{lens}{origin}"
 
     def _portray(self, model: Model | None) -> None:

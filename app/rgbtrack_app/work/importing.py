@@ -6,15 +6,18 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from rgbtrack.geometry.camera import Camera
+from rgbtrack.geometry.lens import Lens
 from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.units import Units
-from rgbtrack.inputs.camera import ShapeMismatchError, camera_doubt, read_camera
+from rgbtrack.inputs.calibration import read_calibration
+from rgbtrack.inputs.camera import ShapeMismatchError, camera_doubt, fit_camera, rectified_reading
 from rgbtrack.inputs.depth import ClipWithDepth
+from rgbtrack.inputs.intrinsics import AmbiguousLensError
 from rgbtrack.inputs.layout import Layout
 from rgbtrack.inputs.mask import MaskFolder, SeveralIdsError, read_mask
 from rgbtrack.inputs.mesh import AmbiguousUnitsError, MeshFile
 from rgbtrack.project import edits
-from rgbtrack.project.assets import mesh_file
+from rgbtrack.project.assets import mesh_file, mesh_of
 from rgbtrack.project.document import CameraSource
 from rgbtrack.project.media import Media
 from rgbtrack_app.work.marking import Marking
@@ -28,6 +31,8 @@ class Importing(QObject):
     """A `MeshFile`; the answer is its `Units`."""
     id_needed = Signal(object, object)
     """A `SeveralIdsError`; the answer is an id."""
+    lens_needed = Signal(object, object)
+    """An `AmbiguousLensError`; the answer is a `Lens`."""
     crop_offered = Signal(object, object)
     """A `ShapeMismatchError`; the answer, if it is yes, takes no argument."""
 
@@ -54,20 +59,26 @@ class Importing(QObject):
 
         self._workspace.worker.submit(f"Reading {path.name}", lambda _: mesh_file(Media.of(path)), add)
 
-    def load_camera(self, path: Path) -> None:
+    def load_camera(self, path: Path, lens: Lens | None = None) -> None:
         """Take the camera from a calibration file."""
         assert self._workspace.project
+        shape = self._workspace.project.clip.presentation
         with self._workspace.guarded():
             try:
-                self.set_camera(read_camera(path, self._workspace.project.clip), CameraSource.CALIBRATION, path)
+                camera = fit_camera(calibration := read_calibration(path), shape, str(path), lens)
+                self.set_camera(camera, CameraSource.CALIBRATION, path, rectified_reading(calibration, shape, camera))
+            except AmbiguousLensError as error:
+                self.lens_needed.emit(error, partial(self.load_camera, path))
             except ShapeMismatchError as error:
                 self.crop_offered.emit(
                     error, partial(self.set_camera, error.centre_crop, CameraSource.CALIBRATION, path)
                 )
 
-    def set_camera(self, camera: Camera, source: CameraSource, file: Path | None = None) -> None:
+    def set_camera(
+        self, camera: Camera, source: CameraSource, file: Path | None = None, rectified: Camera | None = None
+    ) -> None:
         """Set the camera, and say if it looks as if it belongs to another clip."""
-        if self._workspace.edit(edits.set_camera, camera, source, file) and (doubt := camera_doubt(camera)):
+        if self._workspace.edit(edits.set_camera, camera, source, file, rectified) and (doubt := camera_doubt(camera)):
             self._workspace.tell(doubt)
 
     def load_mask(self, path: Path, id: int | None = None, register: bool = False) -> None:
@@ -83,7 +94,10 @@ class Importing(QObject):
 
         failed = partial(self._ask_for_id, partial(self.load_mask, path, register=register))
         self._workspace.worker.submit(
-            f"Reading {path.name}", lambda _: read_mask(path, clip.width, clip.height, id), done, failed
+            f"Reading {path.name}",
+            lambda _: read_mask(path, clip.width, clip.height, id, clip.presentation.unstretched),
+            done,
+            failed,
         )
 
     def use_masks(self, folder: Path, id: int | None = None) -> None:
@@ -103,15 +117,15 @@ class Importing(QObject):
             "Reading the masks", lambda _: MaskFolder(folder, clip, id).on(frame), done, failed
         )
 
-    def use_depth(self, folder: Path) -> None:
-        """Use a folder of depth images."""
+    def use_depth(self, folder: Path, unit: float | None = None) -> None:
+        """Use a folder of depth images, whose `unit` is in millimetres."""
         assert self._workspace.project
         clip = self._workspace.project.clip
 
         def done(_: ClipWithDepth) -> None:
-            self._workspace.edit(edits.set_depth, folder)
+            self._workspace.edit(edits.set_depth, folder, unit)
 
-        self._workspace.worker.submit("Reading the depth", lambda _: ClipWithDepth(clip, folder), done)
+        self._workspace.worker.submit("Reading the depth", lambda _: ClipWithDepth(clip, folder, unit), done)
 
     def load_reference(self, path: Path) -> None:
         """Show someone else's poses beside the chosen object's."""
@@ -120,7 +134,8 @@ class Importing(QObject):
         with self._workspace.guarded():
             assert self._workspace.project
             assert self._workspace.thing
-            poses = read_poses(path, clip=self._workspace.project.clip, prefer=self._workspace.thing.name)
+            thing = self._workspace.thing
+            poses = read_poses(path, mesh_of(thing).diameter, clip=self._workspace.project.clip, prefer=thing.name)
             self._workspace.compare_with(poses)
 
     def take_layout(self, layout: Layout) -> None:

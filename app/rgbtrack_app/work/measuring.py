@@ -65,9 +65,11 @@ class Measuring:
             "Estimating the focal length", lambda job: estimate_camera(document, id, frame, mask, job.report), done
         )
 
-    def scale_from_file(self, path: Path) -> None:
-        """Recover the scale from the current frame's depth image."""
-        self._scale(lambda frame: read_depth(path, *frame.image.shape[1::-1]), is_estimate=False)
+    def scale_from_file(self, path: Path, unit: float | None) -> None:
+        """Recover the scale from the current frame's depth image, whose `unit` is in millimetres."""
+        assert self._workspace.project
+        shape = self._workspace.project.clip.presentation
+        self._scale(lambda _: read_depth(path, shape, unit), is_estimate=False)
 
     def scale_from_network(self) -> None:
         """Estimate the scale from a monocular network's depth."""

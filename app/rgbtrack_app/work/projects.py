@@ -147,6 +147,8 @@ class Projects(QObject):
                 return
             self.close(loaded[0])
             self._remember()
+            if source and loaded[0].clip.notes:
+                self._workspace.tell(" ".join(loaded[0].clip.notes))
             if source and (layout := find_layout(source)) != Layout(source):
                 self.layout_found.emit(layout)
 

@@ -164,6 +164,8 @@ class Tracking(QObject):
             self.reached.emit(progress.frame)
             self._followed = progress.frame.index
             workspace.go_to(progress.frame.index)
+        if project.revision != progress.revision:  # the run has found the other reading of the calibration to be right
+            workspace.refresh()
         workspace.tracked.emit()
         self.changed.emit()
 
