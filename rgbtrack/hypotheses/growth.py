@@ -17,9 +17,10 @@ from rgbtrack.appearance.colours import ColourModel, ColourSample
 from rgbtrack.appearance.evidence import Evidence, gather_evidence
 from rgbtrack.appearance.key_view import KeyView
 from rgbtrack.arrays import Floats, Pose
+from rgbtrack.engine.seam import Effort
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.frame import Frame
-from rgbtrack.geometry.transforms import view_direction
+from rgbtrack.geometry.transforms import interpolate, view_direction
 from rgbtrack.hypotheses.copies import identity_of_mask, in_sight_elsewhere, last_resting_place
 from rgbtrack.hypotheses.findings import Candidate, Finding, Sighting
 from rgbtrack.hypotheses.following import Follower
@@ -91,7 +92,28 @@ class Hypotheses:
         if key and not self._target.mask_folder:  # given masks settle which object is meant
             self._mark_copies(end, direction)
             self._look_behind(key, direction)
+        for sighting in segment[:-1]:
+            self._bridge(sighting.frame, start, end)
         yield from self._join(end if segment[-1].is_key else start, direction)
+
+    def _bridge(self, index: int, start: int, end: int) -> None:
+        """The followers from both sides may miss a frame, and the path would then cross it on the less wrong."""
+        sides = index - 1, index + 1
+        if self.findings[index].sighting.ruled_out or self._best_odds(index) > 0:
+            return
+        if min(map(self._best_odds, sides)) < _FAIR:
+            return
+        before, after = map(self._leader, sides)
+        target, frame = self._target.knowing(ColourModel(self._colours(start, end))), self._frame(index)
+        pose = interpolate(before.pose, target.like_poses.nearest(after.pose, before.pose), 0.5)
+        for effort in (Effort.ROUGH, Effort.FINE):
+            if target.can_see(pose):
+                pose = target.engine.refine(target.observe(frame, pose), [pose], effort)[0]
+        if is_new(target, pose, (finding := self.findings[index]).poses):
+            evidence = gather_evidence(target.appearance, target.observe(frame, pose), pose)
+            row, name = as_row(against_picture(target, evidence)), (index, len(finding.candidates))
+            candidate = Candidate.on(target, frame, name, "between its neighbours", pose, row, evidence.visible_region)
+            self._put(finding.with_candidate(target, replace(candidate, identity=min(before.identity, after.identity))))
 
     def _mark_copies(self, frame: int, direction: int) -> None:
         """If the witness has strayed to a look-alike, so has every hypothesis that was proposed on its mask."""
