@@ -24,6 +24,8 @@ def from_hub(loader: Callable[..., Any], name: str, **options: Any) -> Any:
     """A loader's answer from the files on this machine, and only failing that from the network."""
     # Given a model without safetensors, transformers would ask a hosted service to convert it.
     os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
+    # For its telemetry the client asks the hub for a list, even when it is told to use local files only.
+    import_module("huggingface_hub.constants").HF_HUB_DISABLE_TELEMETRY = True  # type: ignore[attr-defined]
     name = model_source(name)
     if Path(name).is_absolute() and not Path(name).is_dir():
         raise FileNotFoundError("there is no such folder.")

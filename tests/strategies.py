@@ -23,6 +23,17 @@ cameras = st.builds(
         st.floats(-0.15, 0.2), st.floats(0, 0.1), st.floats(-0.004, 0.004), st.floats(-0.004, 0.004), st.just(0.0)
     ),
 )
+fisheyes = st.builds(
+    Camera,
+    st.floats(330, 400),
+    st.floats(330, 400),
+    st.floats(300, 340),
+    st.floats(220, 260),
+    st.just(640),
+    st.just(480),
+    st.tuples(st.floats(-0.05, 0.1), st.floats(0, 0.05), st.floats(-0.005, 0.01), st.floats(0, 0.005)),
+    st.just(True),
+)
 
 
 @st.composite

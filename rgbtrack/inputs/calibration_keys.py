@@ -41,10 +41,10 @@ _LENS_WORD = re.compile(
 _LENS_WORD_BESIDE_A_CAMERA = re.compile(
     r"lens|crop|roi.|binning|zoom|tilt|poly|stretch|^(xi|alpha|beta|gamma|omega|lambda|tau[xy]|cod[xy]|d)$"
 )
+_ABOUT_A_FIT = re.compile("err|^rms|(?<!te)rms$|std|sigma|covar|uncertain|flag|fix|^num|estimate")
 _NOT_OF_THE_LENS = re.compile(
-    r"err|rms|std|sigma|covar|uncertain|noise|bias|time|board|pattern|square|marker|point|flag|fix|fov|angle|focal|mm$"
-    r"|rot|trans|quat|pos|orient|extrins|euler|rpy|origin|gravity|baseline|range|sensor|pixel|aperture|gain|balance"
-    r"|rect|^(cam)?[rtqef](vecs?|[12]|bs|w2c|c2w)?$"
+    r"noise|bias|time|board|pattern|square|marker|point|fov|angle|focal|mm$|rot|trans|quat|pos|orient|extrins|euler|rpy"
+    r"|origin|gravity|baseline|range|sensor|pixel|aperture|gain|balance|rect|^(cam)?[rtqef](vecs?|[12]|bs|w2c|c2w)?$"
 )
 
 
@@ -93,7 +93,7 @@ def has_intrinsics(keys: Keys) -> bool:
 def refuse_strays(keys: Keys) -> None:
     """For keys that stand under no camera, and yet may be of the lens."""
     for name, entries in keys.items():
-        for entry in entries if _LENS_WORD.search(name) and not _NOT_OF_THE_LENS.search(name) else ():
+        for entry in entries if _LENS_WORD.search(name) and not _ABOUT_A_FIT.search(name) else ():
             if entry.is_numeric and any(entry.numbers):
                 raise _not_understood(entry)
 
@@ -227,11 +227,12 @@ class _Reader:
 
     def refuse_the_rest(self) -> None:
         """Whatever has a lens's word in its name, or looks like a list of coefficients."""
-        for name in (name for name in self._keys if name not in self._taken and not _NOT_OF_THE_LENS.search(name)):
+        for name in (name for name in self._keys if name not in self._taken and not _ABOUT_A_FIT.search(name)):
             for entry in (entry for entry in self._keys[name] if entry.is_numeric and any(entry.numbers)):
                 values = np.array(entry.numbers)
-                named = _LENS_WORD.search(name) or (_LENS_WORD_BESIDE_A_CAMERA.search(name) and entry.numbers != [1])
-                if named or (2 <= len(values) <= 14 and abs(values).max() < 50 and (values % 1).any()):
+                like_terms = 2 <= len(values) <= 14 and abs(values).max() < 50 and (values % 1).any()
+                doubtful = like_terms or (_LENS_WORD_BESIDE_A_CAMERA.search(name) and entry.numbers != [1])
+                if _LENS_WORD.search(name) or (doubtful and not _NOT_OF_THE_LENS.search(name)):
                     raise _not_understood(entry)
 
 

@@ -20,8 +20,6 @@ from rgbtrack.inputs.video_index import VideoIndex
 
 _THREADS = min(max((os.cpu_count() or 1) - 1, 1), 8)
 """FFmpeg would take every core, and the tracker needs one."""
-_BOTTOM_FIELD_FIRST = (3, 5)
-"""Of FFmpeg's field orders."""
 
 
 class VideoFile:
@@ -36,7 +34,6 @@ class VideoFile:
             with self.open() as container:
                 stream, first = container.streams.video[0], next(self._decode(container), None)
                 pixel_aspect = float(stream.sample_aspect_ratio or 1)
-                self._first_row = int(stream.codec_context.field_order in _BOTTOM_FIELD_FIRST)
         except av.FFmpegError as error:
             raise InputError(f"{path} cannot be read as a video: {error.strerror}.") from error
         if first is None or not len(self.times):
@@ -135,15 +132,18 @@ class VideoFile:
 
     def _shown(self, picture: av.VideoFrame, converter: VideoReformatter) -> Image:
         width, height = self.presentation.stretched
-        if not picture.interlaced_frame:
+        if not picture.interlaced_frame or picture.height % 2:
             pixels = converter.reformat(picture, width, height, "rgb24", threads=_THREADS).to_ndarray()
         else:  # the field is taken before the conversion, which would mix the two fields' colours
             graph = av.filter.Graph()
             source = graph.add_buffer(None, picture.width, picture.height, picture.format, None, picture.time_base)
-            graph.link_nodes(source, graph.add("field", str(self._first_row)), graph.add("buffersink")).configure()
+            graph.link_nodes(source, graph.add("separatefields"), graph.add("buffersink")).configure()
             graph.vpush(picture)
-            field = converter.reformat(graph.vpull(), width, (height + 1 - self._first_row) // 2, "rgb24").to_ndarray()
-            rows_from_field = np.array([(1.0, 0, 0), (0, 2, self._first_row)])
+            first = graph.vpull()
+            # The filter copies nothing, so where the field starts tells which it is. Containers often get that wrong.
+            first_row = first.planes[0].buffer_ptr != picture.planes[0].buffer_ptr
+            field = converter.reformat(first, width, height // 2, "rgb24").to_ndarray()
+            rows_from_field = np.array([(1.0, 0, 0), (0, 2, first_row)])
             pixels = cv2.warpAffine(
                 field, rows_from_field, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
             )

@@ -1,6 +1,5 @@
 """Tracks many project files, in parallel processes or on a Dask cluster. No job outlives the command."""
 
-import _thread
 import logging
 import multiprocessing
 import os
@@ -41,8 +40,13 @@ class Outcome:
         return not self.summaries or any(summary.to_check for summary in self.summaries)
 
 
-def track_file(path: Path, again: bool, report: Callable[[object], None] = lambda _: None) -> Outcome:
+def track_file(path: Path, again: bool, is_cancelled: Callable[[], bool]) -> Outcome:
     """Track what is stale in a project, or all of it `again`. A stopped job resumes from what it committed."""
+
+    def report(_: object) -> None:
+        if is_cancelled():
+            raise RGBTrackError("It was cancelled.")
+
     try:
         with Project.open(path) as project:
             project.check_media()
@@ -104,12 +108,7 @@ def _on_dask_worker(path: Path, again: bool) -> Outcome:
 
     worker = distributed.get_worker()
     task = worker.state.tasks[worker.get_current_task()]
-
-    def stop_if_unwanted(_: object) -> None:
-        if task.state == "cancelled":
-            raise RGBTrackError("It was cancelled.")
-
-    return track_file(path, again, stop_if_unwanted)
+    return track_file(path, again, lambda: task.state == "cancelled")
 
 
 def _keep_interrupts_from_children() -> None:
@@ -138,13 +137,13 @@ def _work(path: Path, again: bool, sender: Connection, lifeline: Connection) -> 
     def end_with_the_command() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv()
-        _thread.interrupt_main(signal.SIGTERM)
+        ended.set()
         time.sleep(_GRACE)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    ended = threading.Event()
     threading.Thread(target=end_with_the_command, daemon=True).start()
-    outcome = track_file(path, again)
+    outcome = track_file(path, again, ended.is_set)
     with suppress(OSError):
         sender.send(outcome)

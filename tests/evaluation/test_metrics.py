@@ -2,19 +2,24 @@
 
 import json
 import math
+import shutil
+from dataclasses import replace
 
 import numpy as np
+import PIL.Image
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rgbtrack.errors import InputError
 from rgbtrack.evaluation.errors import ErrorMeter
 from rgbtrack.evaluation.recalls import summarise
 from rgbtrack.evaluation.trajectories import read_poses
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.mesh import Mesh
 from rgbtrack.geometry.symmetry import Symmetry
-from tests.scenes import pose
+from rgbtrack.geometry.transforms import make_pose
+from tests.scenes import CARTON, Footage, pose
 from tests.strategies import saved
 
 SQUARE = Mesh(
@@ -139,3 +144,67 @@ def test_files_that_are_numbered_from_1_are_matched_by_the_clip_or_refused(run, 
     ]
     assert "--video" in run(*arguments)[2].splitlines()[-1]
     assert json.loads(run(*arguments, "--video", demo / "video.mp4")[1])["translation_mm"] == 0
+
+
+@pytest.fixture
+def bop(tmp_path):
+    """A scene with the images 3, 8 and 17, of a patterned carton whose set calls it symmetric, off its origin."""
+    footage = Footage(tmp_path / "made", [pose()] * 3)
+    (scene := tmp_path / "test/000048").mkdir(parents=True)
+    (models := tmp_path / "models").mkdir()
+    for kind in ("rgb", "depth"):
+        (scene / kind).mkdir()
+    for frame, id in enumerate((3, 8, 17)):
+        shutil.copy(footage.folder / f"rgb/{frame:04d}.png", scene / f"rgb/{id:06d}.png")
+        depth = np.array(PIL.Image.open(footage.folder / f"depth/{frame:04d}.png"))
+        PIL.Image.fromarray(depth * 10).save(scene / f"depth/{id:06d}.png")
+    shift, turn = make_pose(np.eye(3), (0.2, 0, 0)), np.diag([-1.0, 1, -1, 1])
+    replace(CARTON, vertices=CARTON.vertices + shift[:3, 3]).to_trimesh().export(models / "obj_000005.glb")
+    symmetry = shift @ turn @ np.linalg.inv(shift)
+    truth = pose() @ np.linalg.inv(shift) @ symmetry
+    symmetry[:3, 3] *= 1000
+    (models / "models_info.json").write_text(json.dumps({"5": {"symmetries_discrete": [symmetry.ravel().tolist()]}}))
+    entry = {"obj_id": 5, "cam_R_m2c": truth[:3, :3].ravel().tolist(), "cam_t_m2c": (truth[:3, 3] * 1000).tolist()}
+    (scene / "scene_gt.json").write_text(json.dumps({id: [entry] for id in (3, 8, 17)}))
+    camera = {"cam_K": footage.camera.matrix.ravel().tolist(), "depth_scale": 0.1}
+    (scene / "scene_camera.json").write_text(json.dumps(dict.fromkeys((3, 8, 17), camera)))
+    return scene, ["--mesh", models / "obj_000005.glb", "--camera", scene / "scene_camera.json"]
+
+
+def test_a_bop_set_keeps_its_ids_symmetries_and_depth_scale(run, bop, tmp_path):
+    (scene, inputs), project = bop, tmp_path / "p.rgbtrack"
+    assert run("track", scene / "rgb", *inputs, "--mask", tmp_path / "made/masks/0000.png", "-o", project)[0] == 0
+    for format, name in (("bop-results", "results.csv"), ("csv", "poses.csv"), ("bop", "set")):
+        assert run("export", project, "--format", format, "-o", tmp_path / name)[0] == 0
+    ids = [line.split(",")[:3] for line in (tmp_path / "results.csv").read_text().splitlines()[1:]]
+    assert ids == [["48", id, "5"] for id in ("3", "8", "17")]
+    inputs += ["--truth", scene, "--video", scene / "rgb", "--depth", scene / "depth"]
+    for poses in ("poses.csv", "set/test/000048"):
+        assert json.loads(run("eval", tmp_path / poses, *inputs)[1])["AR"] > 0.9
+    assert json.loads(run("eval", tmp_path / "poses.csv", *inputs, "--no-symmetry")[1])["AR"] < 0.4
+
+
+HEADER = "frame,state,tx,ty,tz,qx,qy,qz,qw\n"
+
+
+@pytest.mark.parametrize(
+    "text", [f"sep=,\n{HEADER}3,tracking,-0.5,0,1,0,0,0,1", f"My poses\n{HEADER}3.0,tracking,−0.5,0,1,0,0,0,1"]
+)
+def test_a_trajectory_as_a_spreadsheet_leaves_it(tmp_path, text):
+    (path := tmp_path / "poses.csv").write_text(text, encoding="utf-8")
+    assert read_poses(path, 0.1)[3].tolist() == flat(x=-0.5).tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (HEADER, "holds no poses"),
+        (f"{HEADER}3,tracking,abc,0,1,0,0,0,1", "number in the column tx, found 'abc'"),
+        (f"{HEADER}3.5,tracking,0,0,1,0,0,0,1", "not whole"),
+        ("1 0 0 0 0 1 0 0 0 0 1 700 0 0 0 1", "millimetres"),
+    ],
+)
+def test_an_unusable_trajectory_is_refused_by_its_cause(tmp_path, text, cause):
+    (path := tmp_path / "poses.csv").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_poses(path, 0.1)

@@ -73,16 +73,16 @@ def test_inputs_and_other_files_are_never_replaced(project, tmp_path, demo):
         with pytest.raises(InputError, match="Choose another"):
             export(project, format, path)
     export(project, "ob_in_cam", out := tmp_path / "out")
-    export(project, "ob_in_cam", out, ExportOptions(frames=range(3)))
+    export(project, "ob_in_cam", out, ExportOptions(frames=range(3)), overwrite=True)
     assert len(list(out.glob("*.txt"))) == 3
     before = (out / "000001.txt").read_text()
     (out / "000001.txt").write_text("edited")
     with pytest.raises(InputError, match=r"000001\.txt"):
-        export(project, "masks", out)
+        export(project, "ob_in_cam", out, ExportOptions(frames=range(3)))
     (out / "000001.txt").write_text(before)
     (out / "notes.md").write_text("mine")
     with pytest.raises(InputError, match=r"notes\.md"):
-        export(project, "ob_in_cam", out)
+        export(project, "ob_in_cam", out, ExportOptions(frames=range(3)))
 
 
 @pytest.mark.parametrize("format", ["csv", "masks"])
@@ -92,7 +92,8 @@ def test_a_cancelled_export_leaves_the_earlier_one(project, tmp_path, format):
             raise KeyboardInterrupt
 
     export(project, format, tmp_path / "out", ExportOptions(frames=range(2)))
-    before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
+    before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*") if path.is_file()}
+    names = set(tmp_path.rglob("*"))
     with pytest.raises(KeyboardInterrupt):
-        export(project, format, tmp_path / "out", report=cancel)
-    assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == before
+        export(project, format, tmp_path / "out", report=cancel, overwrite=True)
+    assert ({path: path.stat().st_mtime_ns for path in before}, set(tmp_path.rglob("*"))) == (before, names)

@@ -1,10 +1,11 @@
+import cv2
 import numpy as np
 from hypothesis import given
 
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.crop import Crop
 from rgbtrack.geometry.region import Region
-from tests.strategies import cameras, generators, poses
+from tests.strategies import cameras, fisheyes, generators, poses
 
 
 @given(cameras, generators)
@@ -14,12 +15,26 @@ def test_rays_project_back_to_their_pixels(camera, random):
     assert np.allclose(camera.ray_map()[pixels[:, 1], pixels[:, 0]], camera.rays(pixels)[:, :2], atol=1e-4)
 
 
+@given(fisheyes, generators)
+def test_a_fisheye_projects_as_opencv_does_and_back(camera, random):
+    pixels = random.uniform(40, (600, 440), (20, 2))
+    points, zero = camera.rays(pixels) * 1.7, np.zeros(3)
+    theirs = cv2.fisheye.projectPoints(points[None], zero, zero, camera.matrix, np.array(camera.distortion))[0][0]
+    assert np.allclose([camera.project(points), theirs], pixels, atol=0.01)
+
+
+@given(cameras | fisheyes, poses)
+def test_a_mirrored_camera_sees_the_mirror_image(camera, pose):
+    (x, y), mirrored = camera.project(pose[None, :3, 3])[0], pose[None, :3, 3] * (-1, 1, 1)
+    assert np.allclose(camera.mirrored().project(mirrored), (639 - x, y))
+
+
 def test_a_point_far_out_of_view_does_not_fold_back_into_the_picture():
     camera = Camera(500, 500, 320, 240, 640, 480, (-0.3, 0, 0, 0, 0))
     assert camera.project(np.array([[1.8, 0, 1]]))[0, 0] > 640
 
 
-@given(cameras, poses)
+@given(cameras | fisheyes, poses)
 def test_a_crop_is_centred_on_the_object_whatever_the_lens(camera, pose):
     crop = Crop.around(camera, pose[:3, 3], 0.1)
     assert np.allclose(

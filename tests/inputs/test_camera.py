@@ -7,15 +7,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rgbtrack.errors import InputError
+from rgbtrack.geometry.camera import Camera
+from rgbtrack.geometry.lens import Lens
 from rgbtrack.inputs.calibration import parse_calibration, read_calibration
 from rgbtrack.inputs.camera import ShapeMismatchError, camera_from_fov, fit_camera
-from rgbtrack.inputs.intrinsics import Calibration
+from rgbtrack.inputs.intrinsics import AmbiguousLensError, Calibration
 from rgbtrack.inputs.pose import read_pose
 from rgbtrack.inputs.presentation import Presentation
-from tests.strategies import cameras, poses, saved, saved_rows
+from tests.strategies import cameras, fisheyes, poses, saved, saved_rows
 
 K = [500.5, 0, 321, 0, 498, 243, 0, 0, 1]
 FLAT = {"fx": 500.5, "fy": 498, "ppx": 321, "ppy": 243, "width": 640, "height": 480}
+NAMES, FISHEYE = ("fx", "fy", "cx", "cy", "k1", "k2", "p1", "p2"), [0.1, -0.2, 0.03, 0.04]
 DEPTH = FLAT | {"fx": 380, "fy": 380}
 
 
@@ -55,14 +58,79 @@ def test_every_kind_of_file_gives_the_same_camera(text):
         {
             "intrinsics": {"K": K},
             "distortion_coefficients": [-0.3, 0.1, 0, 0],
+            "distortion_model": "radtan",
             "imageSize": {"width": 640, "height": 480},
         },
+        {"K": K, "RadialDistortion": [-0.3, 0.1], "TangentialDistortion": [0, 0], "ImageSize": [480, 640], "Skew": 0},
+        {"K": K, "RDistort": [-0.3, 0.1, 0], "TDistort": [0, 0], "cameraResolution": [640, 480]},
+        {"rgb_intrinsic": FLAT, "rgb_distortion": {"k1": -0.3, "k2": 0.1}, "depth_intrinsic": DEPTH, "depth_k1": 2},
+        {"mtx": K, "dist": [-0.3, 0.1], "image_shape": [480, 640, 3], "rms": 0.31, "rvecs": [[0.1, 0.2, 0.3]]},
+        FLAT | {"model": 2, "coeffs": [-0.3, 0.1, 0, 0, 0]},
+        {
+            "camera_model": "pinhole",
+            "intrinsics": [500.5, 498, 321, 243],
+            "distortion_model": "radial-tangential",
+            "distortion_coefficients": [-0.3, 0.1, 0, 0],
+            "resolution": [640, 480],
+            "T_BS": {"rows": 4, "cols": 4, "data": [0.5] * 16},
+        },
+        {f"Camera1.{key}": value for key, value in zip(NAMES, (500.5, 498, 321, 243, -0.3, 0.1, 0, 0), strict=True)}
+        | {"Camera.width": 640, "Camera.height": 480, "Camera.RGB": 1, "ORBextractor.scaleFactor": 1.2},
     ],
 )
 def test_distortion_and_size_are_found_wherever_they_stand(tree):
-    assert parse_calibration(json.dumps(tree), "file") == Calibration(
-        500.5, 498, 321, 243, (-0.3, 0.1, 0, 0, 0), (640, 480)
+    assert parse_calibration(json.dumps(tree), "file").read_as(None, "file") == Calibration(
+        500.5, 498, 321, 243, (-0.3, 0.1, 0, 0, 0), (640, 480), lens=Lens.PINHOLE
     )
+
+
+def camera_of(text, lens=None, size=(640, 480)):
+    return fit_camera(
+        parse_calibration(text if isinstance(text, str) else json.dumps(text), "file"), picture(*size), "file", lens
+    )
+
+
+def test_a_third_radial_term_is_k3_and_plain_k_keeps_its_order():
+    assert camera_of(FLAT | {"distortion_coefficients": [-0.3, 0.1, 0.02]}).distortion == (-0.3, 0.1, 0, 0, 0.02)
+    assert camera_of(" ".join(map(str, [*K, -0.3, 0.1, 0.01, 0.02]))).distortion == (-0.3, 0.1, 0.01, 0.02, 0)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"K: {K}\nD: {FISHEYE}\ndistortion_model: equidistant",
+        "1 OPENCV_FISHEYE 640 480 500.5 498 321.5 243.5 0.1 -0.2 0.03 0.04",
+        {"K": K, "D": FISHEYE, "fisheye": True},
+        {"intrinsics": FLAT, "distortion": {"model": "kb4", "coeffs": [*FISHEYE, 0]}},
+        FLAT | dict(zip(("k1", "k2", "k3", "k4"), FISHEYE, strict=True)),
+    ],
+)
+def test_a_fisheye_is_known_by_its_name_or_its_terms(text):
+    assert camera_of(text) == Camera(500.5, 498, 321, 243, 640, 480, tuple(FISHEYE), fisheye=True)
+    with pytest.raises(InputError, match="describes a fisheye"):
+        camera_of(text, Lens.PINHOLE)
+
+
+def test_four_unnamed_coefficients_are_asked_about():
+    with pytest.raises(AmbiguousLensError):
+        camera_of(tree := {"K": K, "D": FISHEYE})
+    assert [camera_of(tree, lens).fisheye for lens in (Lens.PINHOLE, Lens.FISHEYE)] == [False, True]
+    assert camera_of({"K": K, "D": [0] * 4}).distortion == ()
+
+
+def test_a_ros_camera_may_send_a_part_binned_or_rectified():
+    info = {
+        "width": 640,
+        "height": 480,
+        "k": K,
+        "d": [-0.3, 0, 0, 0, 0],
+        "p": [450, 0, 320, 0, 0, 470, 240, 0, 0, 0, 1, 0],
+    }
+    part = camera_of(info | {"roi": {"x_offset": 0, "y_offset": 20, "width": 600, "height": 450}}, size=(600, 450))
+    assert (part.fx, part.cx, part.cy) == (500.5, 321, 223)
+    binned = camera_of(info | {"binning_x": 2, "binning_y": 1}, size=(320, 480))
+    assert (binned.fx, binned.fy, binned.cx) == (250.25, 498, 160.25)
+    assert camera_of(info, Lens.RECTIFIED) == Camera(450, 470, 320, 240, 640, 480)
 
 
 @pytest.mark.parametrize("suffix", [".yml", ".xml", ".json"])
@@ -102,16 +170,20 @@ def test_any_text_gives_a_camera_or_a_message(text):
         ("", "it is empty"),
         ("500,5 0 321,5\n0 498,5 243,5\n0 0 1", "decimal points"),
         ("nan 0 321 0 498 243 0 0 1", "finite"),
-        (f"K: {K}\nD: [0.1, 0, 0, 0]\ndistortion_model: equidistant", "equidistant"),
-        ("1 OPENCV_FISHEYE 640 480 500 500 320 240 0.1 0 0 0", "OPENCV_FISHEYE"),
-        (json.dumps(FLAT | {"model": 2, "coeffs": [0.1, 0, 0, 0, 0]}), "inverse_brown_conrady"),
-        (
-            'Camera.type: "KannalaBrandt8"\nCamera.fx: 500\nCamera.fy: 500\nCamera.cx: 320\nCamera.cy: 240',
-            "KannalaBrandt8",
-        ),
-        (json.dumps({"K": K, "D": [0.1, 0, 0, 0], "fisheye": True}), "fisheye"),
-        (json.dumps({"intrinsics": FLAT, "distortion_model": "equidistant"}), "equidistant"),
-        (json.dumps({"K": K, "binning_x": 2}), "binning"),
+        (f"K: {K}\nD: [0.1, 0, 0, 0]\ndistortion_model: fov", "'fov'"),
+        ("1 THIN_PRISM_FISHEYE 640 480 500 500 320 240 0.1 0 0 0", "THIN_PRISM_FISHEYE"),
+        (json.dumps(FLAT | {"model": 3, "coeffs": [0.1, 0, 0, 0, 0]}), "ftheta"),
+        (json.dumps({"camera_model": "omni", "intrinsics": [500, 500, 320, 240]}), "omni"),
+        (json.dumps(FLAT | {"xi": 0.8}), "'xi'"),
+        (json.dumps(FLAT | {"bend": [-0.28, 0.07]}), "'bend'"),
+        (json.dumps(FLAT | {"lensWarp": -0.28}), "'lensWarp'"),
+        (json.dumps(FLAT | {"k1": -0.3, "k7": 0.1}), "'k7'"),
+        (json.dumps(FLAT | {"k1": -0.3, "p1": 0, "p2": 0, "k4": 0.1}), "k4 has no place"),
+        (json.dumps({"main": FLAT, "optics": {"radial_terms": [-0.3, 0.1]}}), "'optics.radial_terms'"),
+        (json.dumps(FLAT | {"D": [0.1] * 7}), "7 such coefficients"),
+        (json.dumps(FLAT | {"D": [0.1, 0, 0, 0, 0], "k1": -0.3}), "disagree"),
+        (json.dumps(FLAT | {"K": [380, 0, 321, 0, 380, 243, 0, 0, 1]}), "disagree"),
+        (json.dumps(FLAT | {"Skew": 3}), "skew"),
         (json.dumps({"left": FLAT, "right": DEPTH}), "2 different cameras"),
         (json.dumps({"depth": DEPTH}), "no colour camera"),
         ("K: !!python/object/apply:os.getcwd []", "no colour camera"),
@@ -137,10 +209,16 @@ def test_a_principal_point_may_lie_outside_but_not_far():
         fit_camera(Calibration(1500, 1500, 960, 540), picture(320, 240), "file")
 
 
-@given(cameras, poses, st.integers(1, 3), st.booleans())
+@given(cameras | fisheyes, poses, st.integers(1, 3), st.booleans())
 def test_a_calibration_turns_with_the_picture(camera, pose, turns, states_size):
     stated = Calibration(
-        camera.fx, camera.fy, camera.cx, camera.cy, camera.distortion, (640, 480) if states_size else None
+        camera.fx,
+        camera.fy,
+        camera.cx,
+        camera.cy,
+        camera.distortion,
+        (640, 480) if states_size else None,
+        lens=Lens.FISHEYE if camera.fisheye else None,
     )
     point, (u, v), size = pose[:3, 3], camera.project(pose[None, :3, 3])[0], (640, 480)
     for _ in range(turns):

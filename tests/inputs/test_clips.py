@@ -87,7 +87,7 @@ def test_an_orientation_tag_is_applied(tmp_path):
     exif[274] = 6
     PIL.Image.fromarray(numbered(0)).save(tmp_path / "a.jpg", exif=exif)
     clip = open_clip(tmp_path / "a.jpg")
-    assert (clip.width, clip.quarter_turns) == (64, 3)
+    assert (clip.width, clip.presentation.quarter_turns) == (64, 3)
     assert read_frame(clip, 0).image[:12, -12:].min() > 240
 
 

@@ -6,6 +6,7 @@ import os
 import numpy as np
 import onnx
 import onnx.parser
+import onnxruntime
 import pytest
 
 from rgbtrack.demo.scene import Scene
@@ -19,6 +20,7 @@ from rgbtrack.geometry.mesh import Mesh
 from rgbtrack.geometry.transforms import rotation_from_vector
 from rgbtrack.render.model import Model
 from rgbtrack.settings import Settings
+from rgbtrack_foundationpose.networks import Network
 from tests.scenes import CAMERA, CARTON, Footage, drift, gap, pose, read_csv
 
 # A square whose diameter is 0.2 m, at 0.6 m: the refiner's crop is 240 pixels wide, and the scorer's 220.
@@ -172,3 +174,35 @@ def test_the_real_weights_improve_and_rank_poses():
     view = target.observe(Frame(0, 0, Scene(CAMERA, backdrop(400, 300), [CARTON]).picture([pose()])[0]), start)
     assert gap(target.engine.refine(view, [start], Effort.FINE)[0], pose()) < gap(start, pose()) / 2
     assert np.argmax(target.engine.score(view, [pose(turn=2), pose(), pose(roll=3)], Effort.FINE)) == 1
+
+
+def identity_networks(folder):
+    means = part("m", "a", (0, 0, 0), (3, 160, 160))
+    return save(
+        folder, f"{means} trans = Identity(m) rot = Identity(m)", part("score_logit", "a", (0, 0, 0), (1, 160, 160))
+    )
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+@pytest.mark.parametrize("device", ["auto", "cuda"])
+def test_a_gpu_that_does_not_start_is_not_replaced_by_the_cpu(tmp_path, monkeypatch, device):
+    """The CPU build stands in for one whose CUDA libraries are missing: it too drops the provider."""
+    asked, real = [], onnxruntime.InferenceSession
+    offered = ["TensorrtExecutionProvider", "CUDAExecutionProvider", "CPUExecutionProvider"]
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: offered)
+    monkeypatch.setattr(
+        onnxruntime, "InferenceSession", lambda *a, **k: asked.append(k) or real(*a, providers=offered[2:])
+    )
+    identity_networks(tmp_path)
+    with pytest.raises(ModelUnavailableError, match="cannot start its CUDA"):
+        Network(tmp_path / "refiner_net.onnx", device)
+    assert (asked[0]["providers"][0][0], asked[0]["enable_fallback"]) == ("CUDAExecutionProvider", False)
+
+
+def test_a_fixed_batch_is_refused_on_loading(tmp_path):
+    identity_networks(tmp_path)
+    model = onnx.load(path := tmp_path / "refiner_net.onnx")
+    model.graph.input[0].type.tensor_type.shape.dim[0].dim_value = 1
+    onnx.save(model, path)
+    with pytest.raises(ModelUnavailableError, match="fixed batch of 1"):
+        Network(path, "cpu")
