@@ -67,6 +67,9 @@ def _merge(draft: Path, folder: Path, obsolete: list[Path]) -> None:
     """By renames, which are taken back if one fails."""
     new = {folder / file.relative_to(draft): file for file in draft.rglob("*") if not file.is_dir()}
     old = [file for file in dict.fromkeys([*obsolete, *new]) if file.is_file() or file.is_symlink()]
+    for parent in {file.parent for file in new}:
+        if parent.resolve() != parent:
+            raise InputError(f"{parent} is, or lies in, a link to another folder. Nothing is written through it.")
     for file in old:
         refuse_read_only(file)
     moves = [(file, draft.with_name(str(n))) for n, file in enumerate(old)] + [(file, to) for to, file in new.items()]

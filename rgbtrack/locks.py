@@ -15,7 +15,8 @@ def locked(file: Path, patience: float = 0.0) -> Iterator[None]:
     import filelock  # it would slow the start of commands that write nothing
 
     try:
-        held = filelock.FileLock(file, patience, thread_local=False).acquire()
+        # Open to all, or one that a crash has left would shut out the other users of a shared folder.
+        held = filelock.FileLock(file, patience, mode=0o666, thread_local=False).acquire()
     except filelock.Timeout as error:
         raise LockedError from error
     with held:

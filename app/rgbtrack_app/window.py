@@ -139,6 +139,9 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Remember the layout, and end every thread. Nothing is unsaved, so nothing is asked."""
+        if not self.parts.projects.keep_if_lost():
+            event.ignore()
+            return
         QSettings().setValue("geometry", self.saveGeometry())
         QSettings().setValue("layout", self.saveState() if self._pages.currentIndex() else self._layout)
         self.hide()

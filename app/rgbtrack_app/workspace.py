@@ -100,10 +100,10 @@ class Workspace(QObject):
         self.worker.cancel()
         old, self.project = self.project, project
         self.frame, self.selection, self._references, self._chosen, self._models = 0, None, {}, None, {}
-        self.opened.emit()
         if old:
             with self.guarded():
                 old.close()
+        self.opened.emit()
         self.refresh()
         self.moved.emit()
 

@@ -61,6 +61,8 @@ def _read(path: Path, object: str | None, clip: Clip | None, prefer: str | None)
         tracks = _from_bop(inner, text, names)
     elif headers := [n for n, line in enumerate(lines[:_TITLE_LINES]) if re.search(r"(?i)\b(tx|qw)\b", line)]:
         tracks = _from_csv(inner, [line for line in lines[headers[0] :] if line.strip(' \t,;"')])
+    elif "scene_id" in lines[0]:
+        raise InputError(f"{inner} is a BOP results file, which the BOP toolkit scores. Give our CSV, or a BOP scene.")
     else:
         return _from_lines(inner, lines, clip)
     if not tracks:
@@ -116,7 +118,7 @@ def _from_csv(path: Path, lines: list[str]) -> dict[str, dict[int, Pose]]:
             raise ValueError(f"the column {min(missing)} is missing")
         for row in reader:
             track = tracks.setdefault(row.get("object", "").strip(), {})
-            if row.get("relative_to", "the camera").strip() != "the camera":
+            if row.get("relative_to", "").split() not in ([], ["the", "camera"]):
                 raise ValueError(f"the poses are relative to {row['relative_to']}, not to the camera")
             if row.get("state", "tracking").strip().lower() != "tracking" or not ("state" in row or row["tx"].strip()):
                 continue

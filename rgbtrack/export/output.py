@@ -66,7 +66,9 @@ def _origin(selection: Selection, format: str, options: ExportOptions, folder: P
     smoothing = project.document.settings.smoothing if options.smoothing is None else options.smoothing
     facts = (
         # A project that has no file is known by its seeds.
-        relative_to(project.path, Path(os.path.realpath(folder))) if project.path else [t.seeds for t in things],
+        (project.document.identity, relative_to(project.path, Path(os.path.realpath(folder))))
+        if project.path
+        else [t.seeds for t in things],
         project.document.clip.fingerprint,
         [(thing.id, thing.mesh.fingerprint) for thing in things],
         (format, selection.frames, selection.reference, options.approved_only, float(smoothing)),

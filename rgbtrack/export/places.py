@@ -45,9 +45,9 @@ def earlier_export(folder: Path, origin: str, overwrite: bool) -> list[Path]:
     """The files in a folder that an export replaces. Without `overwrite`, all must be of the same `origin`."""
     try:
         manifest = json.loads(read_text(folder / MANIFEST, MAX_TABLE_BYTES))
-        listed, same, format = dict(manifest["files"]), manifest.get("origin") == origin, manifest["format"]
+        listed, theirs, format = dict(manifest["files"]), manifest.get("origin"), manifest["format"]
     except (InputError, ValueError, KeyError, TypeError):
-        listed, same, format = {}, False, None
+        listed, theirs, format = {}, None, None
     found = []
     for name in _names_in(folder):
         if name in listed:
@@ -56,8 +56,9 @@ def earlier_export(folder: Path, origin: str, overwrite: bool) -> list[Path]:
             continue
         if name not in listed or listed[name] != _digest(folder / name):
             raise OccupiedError(f"{folder} holds other or edited files, such as {name}.")
-        if not same:
-            raise OccupiedError(f"{folder} holds an export ({format}) of another project, format or selection.")
+        if theirs != origin:
+            whose = "of another project, format or selection" if theirs else "by an earlier release, of any project"
+            raise OccupiedError(f"{folder} holds an export ({format}) {whose}.")
     return found
 
 

@@ -17,34 +17,46 @@ _SEPARATE = (
     "cy|ppy|cv|principalpointy",
 )
 _FOCALS, _CENTRE = "focallengths?|fc", "principalpoint|cc"
-_COEFFICIENTS = r"(cam(era)?)?(d|kc|coef[a-z]*|(lens)?dist(ortions?)?(co?ef.*|vec.*|param.*|matrix)?)"
+_OF_DISTORTION = "co?ef[a-z]{0,8}|vec.*|param.*|matrix|array|values|estimated"
+_COEFFICIENTS = rf"(cam(era)?)?(d|kc|coef[a-z]*|(lens)?dist(ortions?)?({_OF_DISTORTION})?)"
 _RADIAL, _TANGENTIAL = (rf"({word}(dist(ortion)?)?|{word[0]}distort)(coef.*)?" for word in ("radial", "tangential"))
 _TERMS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6", "s1", "s2", "s3", "s4")
 """In OpenCV's order."""
-_SIZE = r"(cam(era)?|image|img|frame|video|calib(ration)?)?(resolution|res|size|dims?|dimensions?|shape)"
-_SIDE = r"(cam(era)?|image|img|frame|video|resolution|res)?"
+_PICTURE = r"(cam(era)?|im|img|image|picture|frame|video|capture|calib(ration)?)?"
+_SIZE = rf"{_PICTURE}(resolution|res|size|dims?|dimensions?|shape)(px|(in)?pixels|wh|hw)?"
+_SIDES = [
+    rf"{_PICTURE}(resolution|res|size|n|num)?({side})(px|(in)?pixels)?|(resolution|res|size){axis}"
+    for side, axis in (("width|w|cols|columns", "x"), ("height|h|rows", "y"))
+]
+_LEAST_SIDE = 32
+"""Pixels. A smaller number counts a board's squares, or is a height above the floor."""
 _REGION = "(roi|regionofinterest)"
 
 _MODELS = {
     "plumbbob|rational(polynomial)?|radtan|radialtangential|(full)?opencv": Lens.PINHOLE,
     "(inverse|modified)?brown(conrady)?": Lens.PINHOLE,
-    "(opencv)?fisheye|kannalabrandt[48]?|kb4|(pinhole)?equi(distant)?": Lens.FISHEYE,
+    "(opencv)?fisheye|kannalabrandt[0-9]?|kb[0-9]?|(pinhole)?equi(distant)?": Lens.FISHEYE,
 }
 """librealsense projects with all three of its Brown-Conrady models as OpenCV does, to hundredths of a pixel."""
 _NO_MODEL = re.compile("|none|pinhole|perspective|rectified")
-_OTHER_MODEL = re.compile("fisheye|omni|theta|spher|eucm|equi|division|scaramuzza|panoram|^(ds|ucm|mei|fov|atan)$")
+_OTHER_MODEL = re.compile(
+    "fisheye|kannala|omni|theta|spher|eucm|equi|division|scaramuzza|panoram|graphic|cylindr|^(ds|ucm|mei|fov|atan)$"
+)
 _REALSENSE = ("none", "modified_brown_conrady", "inverse_brown_conrady", "ftheta", "brown_conrady", "kannala_brandt4")
 
 _LENS_WORD = re.compile(
-    r"dist(?!ance)|radial|tangent|coef|fisheye|prism|omni|polyn|barrel|pincushion|division|kappa|skew|warp|^[kpsb][0-9]$"
+    r"(?<!min)(?<!max)dist(?!ance|to)|radial|tangent|coef|fisheye|prism|omni|polyn|barrel|pincushion|division|kappa|skew|warp|^[kpsb][0-9]$"
 )
 _LENS_WORD_BESIDE_A_CAMERA = re.compile(
-    r"lens|crop|roi.|binning|zoom|tilt|poly|stretch|^(xi|alpha|beta|gamma|omega|lambda|tau[xy]|cod[xy]|d)$"
+    r"lens|crop|roi.|binning|zoom|tilt|poly|stretch|^(xi|alpha|beta|omega|lambda|tau[xy]|cod[xy]|d)$"
 )
-_ABOUT_A_FIT = re.compile("err|^rms|(?<!te)rms$|std|sigma|covar|uncertain|flag|fix|^num|estimate")
+_ABOUT_A_FIT = re.compile(
+    "err|^rms|(?<!te)rms$|std|sigma|covar|uncertain|flag|fix|^num(?!col|row)|^estimate|^per(view|image)|names$|order$"
+)
 _NOT_OF_THE_LENS = re.compile(
     r"noise|bias|time|board|pattern|square|marker|point|fov|angle|focal|mm$|rot|trans|quat|pos|orient|extrins|euler|rpy"
-    r"|origin|gravity|baseline|range|sensor|pixel|aperture|gain|balance|rect|^(cam)?[rtqef](vecs?|[12]|bs|w2c|c2w)?$"
+    r"|origin|gravity|baseline|range|sensor|pixel|aperture|gain|balance|rect|lookat|inv"
+    r"|^t.*(cam|world|base|imu)|^(cam)?[rtqef](vecs?|[12]|bs|w2c|c2w)?$"
 )
 
 
@@ -104,9 +116,7 @@ def read_keys(keys: Keys) -> Calibration:
     intrinsics, lens = reader.intrinsics(), reader.lens()
     distortion, lens, may_be_fisheye = reader.distortion(lens)
     size, projection = reader.size(intrinsics), reader.projection()
-    left, top, *region = (
-        sum(reader.take(_REGION + name)) for name in ("(xoffset|x)", "(yoffset|y)", "width", "height")
-    )
+    left, top, *region = reader.region(bool(projection))
     steps = np.array([max(sum(reader.take(f"binning{axis}?", again=True)), 1) for axis in "xy"])
 
     def cropped(numbers: list[float]) -> list[float]:
@@ -131,10 +141,13 @@ class _Reader:
     def __init__(self, keys: Keys) -> None:
         self._keys, self._taken = keys, set[str]()
 
-    def take(self, pattern: str, again: bool = False) -> list[float]:
+    def take(self, pattern: str, again: bool = False, least: float = -np.inf) -> list[float]:
         """The numbers under the keys that match, which must agree."""
         names = [name for name in self._keys if re.fullmatch(pattern, name) and (again or name not in self._taken)]
-        entries = [entry for name in names for entry in self._keys[name] if entry.numbers]
+        names = [name for name in names if not _ABOUT_A_FIT.search(name)]
+        entries = [
+            entry for name in names for entry in self._keys[name] if entry.numbers and not max(entry.numbers) < least
+        ]
         self._taken.update(names)
         for other in entries[1:]:
             ours, theirs = entries[0].numbers, other.numbers
@@ -162,7 +175,9 @@ class _Reader:
         named = set()
         for name, entries in self._keys.items():
             for entry in (
-                entries if re.search("model$|type$|^(is|use)?fisheye$|^(lens|projection|distortion)$", name) else ()
+                entries
+                if re.search("model$|type$|^(is|use)?(opencv)?fisheye$|^(lens|projection|distortion)$", name)
+                else ()
             ):
                 value = _REALSENSE[int(entry.value)] if _is_realsense_number(name, entry) else str(entry.value or "")
                 word = re.sub("[^a-z0-9]", "", value.lower()).removeprefix("rs2").removeprefix("distortion")
@@ -182,6 +197,10 @@ class _Reader:
     def distortion(self, lens: Lens | None) -> tuple[list[float], Lens | None, bool]:
         """The coefficients in OpenCV's order, their model, and whether that must be asked for."""
         listed, radial, tangential = self.take(_COEFFICIENTS), self.take(_RADIAL), self.take(_TANGENTIAL)
+        if any(listed) and (
+            android := [e for e in self._keys.get("lensdistortion", ()) if "LENS_DISTORTION" in e.path]
+        ):
+            raise _not_understood(android[0])  # its order is not OpenCV's
         if len(listed) <= 3 and not radial:
             listed, radial = [], listed
         if len(radial) > 6 or len(tangential) > 2 or (len(listed) not in (4, 5, 8, 12, 14) and any(listed[5:])):
@@ -204,17 +223,19 @@ class _Reader:
 
     def size(self, intrinsics: list[float]) -> list[float]:
         """MATLAB and numpy put the rows first, so a pair is taken in the order that centres the principal point."""
-        if len(sides := self.take(f"{_SIDE}(width|w)|resolutionx") + self.take(f"{_SIDE}(height|h)|resolutiony")) == 2:
+        if len(sides := [side for pattern in _SIDES for side in self.take(pattern, least=_LEAST_SIDE)]) == 2:
             return sides
         for name, entries in self._keys.items():
             if re.fullmatch(_SIZE, name):
                 self._taken.add(name)
                 pair = entries[0].numbers if entries[0].is_numeric else re.findall(r"\d+", str(entries[0].value))
-                if len(pair) in (2, 3) and min(sides := [float(side) for side in pair[:2]]) >= 16:
+                if len(pair) in (2, 3) and min(sides := [float(side) for side in pair[:2]]) >= _LEAST_SIDE:
                     stated, swapped = (
                         abs(np.divide(intrinsics[2:], order) - 0.5).max() for order in (sides, sides[::-1])
                     )
-                    rows_first = "shape" in name or (name == "imagesize" and "radialdistortion" in self._keys)
+                    rows_first = bool(re.search("shape|hw", name)) or (
+                        name == "imagesize" and "radialdistortion" in self._keys
+                    )
                     return sides[::-1] if 2 * swapped < stated or (rows_first and swapped < 2 * stated) else sides
         return []
 
@@ -224,6 +245,13 @@ class _Reader:
             return []
         (fx, _, cx), (_, fy, cy), _ = np.reshape(numbers, (3, -1))[:, :3].tolist()
         return [fx, fy, cx, cy] if np.isfinite(numbers).all() and min(fx, fy) > 1 else []
+
+    def region(self, is_rectified_too: bool) -> list[float]:
+        """ROS's left, top, width and height. OpenCV's region is no crop, but the rectified picture's valid part."""
+        if any(re.fullmatch(f"{_REGION}[xy]offset", name) for name in self._keys):
+            return [sum(self.take(_REGION + name)) for name in ("xoffset", "yoffset", "width", "height")]
+        self._taken.update(name for name in self._keys if is_rectified_too and re.match(_REGION, name))
+        return [0.0] * 4
 
     def refuse_the_rest(self) -> None:
         """Whatever has a lens's word in its name, or looks like a list of coefficients."""

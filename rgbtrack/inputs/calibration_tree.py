@@ -14,11 +14,12 @@ _STREAMS = dict.fromkeys(("rgb", "color", "colour"), _COLOUR) | dict.fromkeys(
 )
 _HEADING = re.compile(
     r"(cam(era)?|intrinsics?|(lens)?dist(ortion)?|coef[a-z]*|param(eter)?s?|calib(ration)?|info|lens|fisheye|model"
-    r"|matrix|image|size|resolution|dimension|radial|tangential|opencvstorage)*"
+    r"|matrix|image|capture|video|size|resolution|dimension|radial|tangential|opencvstorage)*"
 )
 """A key that says what stands under it, and not whose that is."""
 _PREFIX = re.compile("roi|regionofinterest|principalpoint|focallength")
 """A heading without which the keys under it would mean something else."""
+_OF_A_DISTORTION = re.compile("type|param(eter)?s|values|array")
 _DEEPEST = 7
 
 Owner = tuple[str, ...]
@@ -48,8 +49,8 @@ def cameras_in_tree(tree: Any) -> list[Calibration]:
 
 def _entries(tree: Any, owner: Owner, name: str, path: str, seen: set[int]) -> Iterator[tuple[Owner, str, Entry]]:
     """Each value, with its key cut to letters and digits and rid of the stream's name."""
-    is_matrix = isinstance(tree, dict) and "data" in tree and not isinstance(tree["data"], dict)
-    if is_matrix or not (isinstance(tree, dict) or (isinstance(tree, list) and any(isinstance(n, dict) for n in tree))):
+    is_matrix = isinstance(tree, dict) and "data" in tree and not _holds_keys(tree["data"])
+    if is_matrix or not _holds_keys(tree):
         yield owner, name, Entry(path, tree["data"] if is_matrix else tree)
         return
     if id(tree) in seen:  # YAML's aliases can repeat a map without end
@@ -63,11 +64,23 @@ def _entries(tree: Any, owner: Owner, name: str, path: str, seen: set[int]) -> I
         for n, item in enumerate(tree):
             yield from _entries(item, (*owner, str(n)), "", path, seen)
         return
+    if "fisheye" in name:
+        yield owner, "fisheye", Entry(path, True)
     owner += _split(str(tree.get("stream", "")))[0]
     for key, value in tree.items():
         *headings, (streams, last) = map(_split, str(key).split("."))  # ORB-SLAM nests with dots
         inner = [word for outer, plain in headings for word in (*outer, plain) if not _HEADING.fullmatch(word)]
-        yield from _entries(value, (*owner, *inner, *streams), prefix + last, f"{path}.{key}".lstrip("."), seen)
+        last = (
+            "distortion" + last
+            if "dist" in name and _OF_A_DISTORTION.fullmatch(last) and not _holds_keys(value)
+            else prefix + last
+        )
+        yield from _entries(value, (*owner, *inner, *streams), last, f"{path}.{key}".lstrip("."), seen)
+
+
+def _holds_keys(tree: Any) -> bool:
+    items = tree if isinstance(tree, list) else [tree]
+    return any(isinstance(inner, dict) for item in items for inner in (item if isinstance(item, list) else [item]))
 
 
 def _split(key: str) -> tuple[Owner, str]:

@@ -26,20 +26,32 @@ _WORDS: dict[Kind, str] = {
     "other": "normal|nocs|coord|confidence",
 }
 _MOST_SERIES = 8
+_PERIODS = (0.0015, 10)
+"""Seconds between frames that a camera may have."""
 _NUMBER = re.compile(r"\d+")
 _UNIX_TIME = re.compile(r"(?<![\d.])([1-3]\d{9})(?:[._](\d{6,9})|\.(\d+)|(\d{3}|\d{6}|\d{9}))?(?!\d)")
 """In seconds, with any fraction, or in milli-, micro- or nanoseconds."""
 
 
 def list_files(folder: Path, suffixes: Collection[str] = FRAME_SUFFIXES) -> list[Path]:
-    """A folder's per-frame files in natural order, so that frame2 comes before frame10."""
+    """In natural order, so that frame2 comes before frame10. Saved projects' fingerprints depend on this order."""
     try:
         files = [path for path in folder.iterdir() if path.suffix.lower() in suffixes and path.name[0] != "."]
     except OSError as error:
         raise InputError(f"{folder} cannot be read as a folder: {error.strerror}.") from error
     if all(re.fullmatch(r"\d+(\.\d+)?", file.stem) for file in files):  # times, where 1.25 comes before 1.5
         return sorted(files, key=lambda path: (Decimal(path.stem), path.name))
-    return sorted(files, key=lambda path: (_NUMBER.sub(lambda n: n[0].zfill(32), path.name.lower()), path.name))
+    return sorted(files, key=_natural)
+
+
+def list_frames(folder: Path, suffixes: Collection[str] = FRAME_SUFFIXES) -> list[Path]:
+    """The same in the order of time, if the names tell that."""
+    files = list_files(folder, suffixes)
+    if (stamps := _stamps(files)) is None:
+        return files
+    if len(set(stamps)) < len({re.sub(r"[^\d.]", "", file.stem) for file in files}):  # 1.1 and 1.10 are no times
+        return sorted(files, key=_natural)
+    return [file for _, file in sorted(zip(stamps, files, strict=True), key=lambda entry: entry[0])]
 
 
 def of_kind(files: list[Path], kind: Kind) -> list[Path]:
@@ -50,12 +62,12 @@ def of_kind(files: list[Path], kind: Kind) -> list[Path]:
     if not 1 < len(series) <= _MOST_SERIES:
         return files
     kept = {file for name, members in series.items() if _kind(name, members[0]) == kind for file in members}
-    return [file for file in files if file in kept] if len(kept) * _MOST_SERIES >= len(files) else files
+    return [file for file in files if file in kept] if 2 * len(kept) >= max(map(len, series.values())) else files
 
 
 def files_per_frame(folder: Path, frame_count: int, kind: Kind) -> list[Path]:
     """The masks or depth images of a folder that has one for each frame."""
-    files = list_files(folder)
+    files = list_frames(folder)
     files = files if len(files) == frame_count else of_kind(files, kind)
     if len(files) != frame_count:
         raise InputError(f"{folder} holds {len(files)} images, but the clip has {frame_count} frames; each needs one.")
@@ -72,17 +84,27 @@ def refuse_interleaved(files: list[Path]) -> None:
 
 def times_in_names(files: list[Path]) -> Floats | None:
     """Seconds from the first, if each name holds a Unix time or is a number of seconds with a fraction."""
-    stamps = []
-    for file in files:
-        if unix := _UNIX_TIME.search(file.stem):
-            stamps.append(Decimal(f"{unix[1]}.{unix[2] or unix[3] or unix[4] or 0}"))
-        elif re.fullmatch(r"\d+\.\d+", file.stem):
-            stamps.append(Decimal(file.stem))
-        else:
-            return None
-    # Steps that no camera is fast enough for are frame numbers that follow the time of the take.
-    steps = {b - a for a, b in pairwise(stamps)}
-    return np.array([float(stamp - stamps[0]) for stamp in stamps]) if steps and min(steps) > 1e-4 else None
+    stamps = _stamps(files) or []
+    steps = [float(b - a) for a, b in pairwise(stamps)]
+    # Other steps are those of a counter, or of another unit.
+    if not steps or min(steps) <= 0 or not _PERIODS[0] < np.median(steps) < _PERIODS[1]:
+        return None
+    return np.array([float(stamp - stamps[0]) for stamp in stamps])
+
+
+def _stamps(files: list[Path]) -> list[Decimal] | None:
+    found = [_UNIX_TIME.search(file.stem) or re.fullmatch(r"(\d+)\.(\d+)", file.stem) for file in files]
+    parts = [(match[1], "".join(filter(None, match.groups()[1:]))) for match in found if match]
+    if len(parts) < len(files):
+        return None
+    fractions = [fraction for _, fraction in parts]
+    # A ROS stamp that was printed as its two numbers lacks the leading zeros of its nanoseconds.
+    bare = max(map(len, fractions), default=0) == 9 and not any(re.match("0.", fraction) for fraction in fractions)
+    return [Decimal(f"{seconds}.{fraction.zfill(9 if bare else 1)}") for seconds, fraction in parts]
+
+
+def _natural(path: Path) -> tuple[str, str]:
+    return _NUMBER.sub(lambda n: n[0].zfill(32), path.name.lower()), path.name
 
 
 def _kind(name: str, first: Path) -> Kind:

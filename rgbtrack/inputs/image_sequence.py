@@ -10,7 +10,7 @@ from rgbtrack.arrays import Floats
 from rgbtrack.errors import InputError
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.inputs.clip import check_frame_count
-from rgbtrack.inputs.folders import IMAGE_SUFFIXES, list_files, of_kind, times_in_names
+from rgbtrack.inputs.folders import IMAGE_SUFFIXES, list_frames, of_kind, times_in_names
 from rgbtrack.inputs.images import quarter_turns_of, read_deep, read_image
 from rgbtrack.inputs.presentation import Presentation
 
@@ -27,7 +27,7 @@ class ImageSequence:
         if fps is not None and not 0 < fps < np.inf:
             raise InputError(f"The frame rate must be above zero, not {fps}.")
         self.path = path
-        found = list_files(path, IMAGE_SUFFIXES) if path.is_dir() else [path]
+        found = list_frames(path, IMAGE_SUFFIXES) if path.is_dir() else [path]
         if not found:
             raise InputError(f"{path} holds no images ({', '.join(sorted(IMAGE_SUFFIXES))}).")
         self.files = of_kind(found, "colour")

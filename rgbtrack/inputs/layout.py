@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from rgbtrack.inputs.folders import IMAGE_SUFFIXES, list_files
+from rgbtrack.inputs.folders import IMAGE_SUFFIXES, list_files, list_frames
 from rgbtrack.inputs.mesh import MESH_SUFFIXES
 
 
@@ -29,8 +29,8 @@ def find_layout(path: Path) -> Layout:
     meshes = [
         mesh for mesh in meshes if mesh.name == "textured_simple.obj"
     ] or meshes  # the YCB scans come in two sizes
-    frames = {file.stem: index for index, file in enumerate(list_files(path / "rgb", IMAGE_SUFFIXES))}
-    files = list_files(path / "masks", IMAGE_SUFFIXES) if (path / "masks").is_dir() else []
+    frames = {file.stem: index for index, file in enumerate(list_frames(path / "rgb", IMAGE_SUFFIXES))}
+    files = list_frames(path / "masks", IMAGE_SUFFIXES) if (path / "masks").is_dir() else []
     stems = {
         file: file.stem if file.stem in frames else file.stem.rpartition("_")[0] for file in files
     }  # BOP adds a number

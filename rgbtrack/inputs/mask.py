@@ -17,6 +17,8 @@ _LEAST_LABEL = 16
 """Pixels in solid patches that make a value an id, and not a soft edge."""
 _SHADE = 16
 """Grey levels within which the plateaus of a soft mask count as its black or its white."""
+_WHITE = 2
+"""The same for pieces that lie apart."""
 _MOST_STRAYS = 8
 """Values that form no patch. A mask with more has soft edges or noise, and its shades are no ids."""
 _VOID, _VOID_COLOUR = 255, [224, 224, 192]
@@ -77,8 +79,18 @@ def _read_region(path: Path, shown: Size, stored: Size | None, id: int | None) -
         found = sorted([*ids[kept].tolist(), *thin[sizes >= _LEAST_LABEL].tolist()])
     else:
         if values.max() > 127 and len(set((ids / shades.clip(1)).round(3))) == 1:  # shades of one colour
-            kept &= (shades > _SHADE) & ((shades < values.max() - _SHADE) | (counts == counts.max(initial=0)))
+            pieces = cv2.connectedComponents((values > values.max() / 2).view(np.uint8))[1][solid]
+            main = counts == counts.max(initial=0)
+            alone = ~np.isin(pieces[first], pieces[np.isin(labels[solid], ids[main])])
+            differs = abs(shades - shades[main].max(initial=0)) > np.where(alone, _WHITE, _SHADE)
+            kept &= (shades > _SHADE) & (main | differs)
         found = ids[kept].tolist()
+    if (
+        found
+        and 255 - _WHITE <= found[0] <= found[-1] <= 255
+        and _encloses(labels == found[0], np.isin(labels, found[1:]))
+    ):
+        found = found[:1]  # a network's mask, which is not quite sure of its rim
     if len(found) > 1 and path.suffix.lower() not in (".jpg", ".jpeg"):
         raise SeveralIdsError(path, found)
     mask = values > values.max() / 2
@@ -91,11 +103,15 @@ def _read_region(path: Path, shown: Size, stored: Size | None, id: int | None) -
 
 def _is_border(band: Mask, rest: Mask) -> bool:
     """Whether pixels are a narrow band that runs all around the rest."""
-    if not (band.any() and rest.any()):
+    if not _encloses(band, rest):
         return False
-    rim = (cv2.dilate(rest.view(np.uint8), None) > 0) & ~rest
     wide = cv2.morphologyEx(band.view(np.uint8), cv2.MORPH_OPEN, np.ones((9, 9), np.uint8))
-    return bool(band[rim].mean() > 0.8 and np.count_nonzero(wide) < np.count_nonzero(band) / 2)
+    return bool(np.count_nonzero(wide) < np.count_nonzero(band) / 2)
+
+
+def _encloses(outer: Mask, inner: Mask) -> bool:
+    rim = (cv2.dilate(inner.view(np.uint8), None) > 0) & ~inner
+    return bool(rim.any() and outer[rim].mean() > 0.8)
 
 
 def _labels(path: Path, keep_void: bool) -> tuple[Integers, Integers]:

@@ -59,7 +59,7 @@ class VideoIndex:
                 newest = packet.pts if newest is None else max(newest, packet.pts)
                 end = max(end, packet.pts + (packet.duration or 0))
         reordered = container.format.name in _COUNTED_FORMATS and stream.codec_context.has_b_frames
-        self.counted = bool(reordered or unstamped or stream.time_base is None)
+        self.counted = bool(reordered or unstamped or stream.time_base is None or len(set(places)) < len(places))
         """Whether frames are told by their place in the decoder's output, and not by their stamps."""
         self.places, self._keys = sorted(set(places)), sorted(keys)
         self.is_joined = recording > 0

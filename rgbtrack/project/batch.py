@@ -18,6 +18,7 @@ from pathlib import Path
 from rgbtrack.errors import InputError, RGBTrackError
 from rgbtrack.project import edits
 from rgbtrack.project.project import Project
+from rgbtrack.project.store import Store
 from rgbtrack.project.summary import Summary
 
 _SPAWN = multiprocessing.get_context("spawn")
@@ -126,6 +127,9 @@ def _in_own_process(path: Path, again: bool, lifeline: Connection) -> Outcome:
     try:
         return receiver.recv()
     except EOFError:
+        process.join()
+        with suppress(RGBTrackError):  # this tidies its lock and journal away
+            Store(path).close()
         return Outcome(path, failure="Its process died, perhaps for lack of memory. What was tracked is kept.")
     finally:
         process.join()

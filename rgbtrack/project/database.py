@@ -56,7 +56,8 @@ class DatabaseFile:
             except LockedError as error:
                 raise ProjectError(f"{path} {IN_USE}.") from error
             except PermissionError as error:
-                raise ProjectError(f"{path} {READ_ONLY}.") from error
+                cause = f"cannot be locked. If nobody has it open, remove {lock}" if lock.exists() else READ_ONLY
+                raise ProjectError(f"{path} {cause}.") from error
             except OSError as error:
                 raise ProjectError(f"{path} cannot be locked for writing: {error.strerror}.") from error
             address = f"{database_uri(path)}?mode=rw"

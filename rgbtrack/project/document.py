@@ -116,6 +116,8 @@ class TrackedObject(Strict):
 class Document(Strict):
     """A clip, its camera, the settings and the objects."""
 
+    identity: str = ""
+    """Random, so that an export can tell this project from another that has come to lie at its path."""
     clip: Media
     frame_count: FrameIndex
     fps: Positive | None = None

@@ -1,5 +1,6 @@
 """An open project: the one owner of the document, its history and its results."""
 
+import secrets
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -58,7 +59,7 @@ class Project:
         clip = open_media(media := Media.of(video), fps)
         if isinstance(clip, ImageSequence):
             refuse_interleaved(clip.files)
-        document = Document(clip=media, frame_count=len(clip.times), fps=fps)
+        document = Document(identity=secrets.token_hex(8), clip=media, frame_count=len(clip.times), fps=fps)
         store = Store(None)
         with store.transaction():
             store.push("New project", document)
@@ -237,14 +238,14 @@ class Project:
 
     def save_as(self, path: Path) -> None:
         """Continue in another file, with the whole history."""
-        if self._has_lost_its_file() or path.resolve() != self.path:
+        if self.has_lost_its_file() or path.resolve() != self.path:
             old, self._store = self._store, self._store.copy_to(path)
             old.close()
         self.flush()
 
     def close(self) -> None:
         """Commit and release the file. If that is gone, changes are saved beside its place, and an error says so."""
-        lost = self.path if (self._changed or self._dirty) and self._has_lost_its_file() else None
+        lost = self.path if (self._changed or self._dirty) and self.has_lost_its_file() else None
         try:
             if lost:
                 options = (lost.with_stem(f"{lost.stem} (recovered {n})") for n in count(1))
@@ -276,7 +277,8 @@ class Project:
         self.revision, self.tracks = self.revision + 1, {}
         self._load()
 
-    def _has_lost_its_file(self) -> bool:
+    def has_lost_its_file(self) -> bool:
+        """See `check_file`."""
         try:
             self.check_file()
         except FileLostError:

@@ -19,15 +19,17 @@ def check_replacement(document: Document, old: Media, new: Media) -> None:
         if resized or len(clip.times) != document.frame_count:
             raise ProjectError(f"{new.path} is another clip: its size or its number of frames differs.")
     for thing in document.objects:
-        if thing.mesh == old and thing.seeds and new.fingerprint != old.fingerprint:
-            _check_size(document, thing.but(mesh=new))
+        if thing.mesh != old or not thing.seeds or new.fingerprint == old.fingerprint:
+            continue
+        if not fits_its_seeds(document, changed := thing.but(mesh=new)):
+            raise ProjectError(
+                f"Read in {thing.units} like the old file, {new.path} measures {describe_size(mesh_of(changed))}, "
+                f"which does not fit the poses of {thing.name}. Save it with the old file's unit and origin."
+            )
 
 
-def _check_size(document: Document, thing: TrackedObject) -> None:
+def fits_its_seeds(document: Document, thing: TrackedObject) -> bool:
+    """Whether an object has a size that can be seen at some seed's distance."""
     mesh, camera = mesh_of(thing), document.required_camera()
     distances = [transform(seed.pose, mesh.centre[None])[0, 2] for seed in thing.seeds.values()]
-    if not any(_LEAST_PIXELS * z < camera.fx * mesh.diameter < _MOST_WIDTHS * camera.width * z for z in distances):
-        raise ProjectError(
-            f"Read in {thing.units} like the old file, {thing.mesh.path} measures {describe_size(mesh)}, which does "
-            f"not fit the poses of {thing.name}. Save it with the old file's unit and origin."
-        )
+    return any(_LEAST_PIXELS * z < camera.fx * mesh.diameter < _MOST_WIDTHS * camera.width * z for z in distances)

@@ -4,6 +4,7 @@ Formats 1 and 2 ignored edit lists, repeated stamps, mirror flags, the pixels' s
 the migration needs the files themselves, so it waits until they are there.
 """
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +22,7 @@ from rgbtrack.inputs.images import aligned, read_deep
 from rgbtrack.project import edits
 from rgbtrack.project.assets import mesh_file, open_media
 from rgbtrack.project.document import CameraSource, Document, Seed, TrackedObject
+from rgbtrack.project.replacement import fits_its_seeds
 from rgbtrack.project.seeding import judge_pose
 from rgbtrack.project.spans import Spans
 from rgbtrack.tracking.results import Result
@@ -92,14 +94,19 @@ class Rereading:
         reshaped, old, seeds = _is_reshaped(thing), thing.coverage, {}
         for frame, seed in thing.seeds.items():
             seed = seed.but(packed_mask=self._mask(seed.packed_mask))
-            seed = seed if poses_hold and not reshaped else self._in_doubt(seed)
+            seed = seed if poses_hold and not reshaped and self._frames(frame) else self._in_doubt(seed)
             if self._frames(frame):
                 seeds[self._picture_of(document, thing, frame, seed)] = seed
+            elif isinstance(self._clip, ImageSequence):
+                seeds.setdefault(_partner(self._clip, frame), seed)
+        if reshaped and seeds and not fits_its_seeds(document, thing):  # its unit or scale made up for the misreading
+            thing = thing.but(units=mesh_file(thing.mesh).units(), scale=1.0)
         marks = {name: self._spans(getattr(old, name)) for name in ("stale", "unsettled", "unchecked")}
         runs = {run: moved for run, spans in old.runs.items() if (moved := self._spans(spans))}
         everything, unsure = Spans.of(range(self._count)), np.zeros(self._count, bool)
         unsure[[new for frames in self._sources if len(frames) > 1 for new in frames]] = True
         void = Spans.from_flags(unsure) if poses_hold and not reshaped else everything
+        withdrawn = self._spans(thing.approved) & void
         thing = thing.but(
             seeds=dict(sorted(seeds.items())),
             absent=self._spans(thing.absent),
@@ -108,7 +115,8 @@ class Rereading:
         )
         if not (runs and (void or self._repainted)):
             return thing
-        notes = (_NOTE.format((thing.mesh if reshaped else document.clip).path.name),)
+        notes: tuple[str, ...] = (_NOTE.format((thing.mesh if reshaped else document.clip).path.name),)
+        notes += (f"The approval of frames {withdrawn} is withdrawn.",) * bool(withdrawn)
         thing = thing.but(coverage=thing.coverage.but(notes=notes))
         for frames in (everything if self._repainted else void).ranges():
             thing = edits.staled(thing, frames)
@@ -140,11 +148,17 @@ def _is_reshaped(thing: TrackedObject) -> bool:
 
 
 def _of_folder(clip: ImageSequence) -> tuple[list[list[int]] | None, bool]:
-    """Where the frames went if any moved, and whether they look otherwise. Every image in the folder was a frame."""
+    """Where the frames went if any moved, and whether tracking saw something else. Every image was a frame."""
     old = list_files(clip.path, IMAGE_SUFFIXES) if clip.path.is_dir() else clip.files
     numbers = {file: [n] for n, file in enumerate(clip.files)}
     was_dark = clip.bits < 16 and np.ndim(read_deep(clip.files[0])) == 3  # type: ignore[arg-type]
-    return [numbers.get(file, []) for file in old] if old != clip.files else None, was_dark
+    return [numbers.get(file, []) for file in old] if old != clip.files else None, was_dark or old != clip.files
+
+
+def _partner(clip: ImageSequence, old: int) -> int:
+    """For a depth image or a mask that was taken for a frame: the frame with the same numbers in its name."""
+    numbers = re.findall(r"\d+", list_files(clip.path, IMAGE_SUFFIXES)[old].stem)
+    return next((n for n, file in enumerate(clip.files) if re.findall(r"\d+", file.stem) == numbers), 0)
 
 
 def _of_video(video: Any) -> tuple[list[list[int]] | None, bool]:

@@ -26,6 +26,16 @@ def test_a_deleted_file_is_noticed_and_saved_again(reviewer, tracked):
         assert project.document.object(1).absent.root == ((5, 7),)
 
 
+def test_a_project_whose_file_is_gone_is_on_the_start_page_after_quitting(reviewer, tracked):
+    reviewer.scrub(5)
+    reviewer.press("X")
+    tracked.unlink()
+    reviewer.close()
+    [kept] = reviewer.parts.projects.recent()
+    with Project.open(kept) as project:
+        assert 5 in project.document.object(1).absent
+
+
 def test_another_export_is_overwritten_only_after_a_yes(reviewer, tmp_path):
     def export(format):
         reviewer.press("Ctrl+E")

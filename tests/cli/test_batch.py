@@ -88,6 +88,7 @@ def test_no_worker_outlives_its_command(tracked, number, moment):
         (os.killpg if number == "SIGINT" else os.kill)(command.pid, getattr(signal, number))
         assert "Traceback" not in command.stderr.read()
     wait_until(lambda: not any(map(is_running, children)))
+    assert number == "SIGKILL" or sorted(tracked.parent.iterdir()) == paths
     assert [is_unfinished(path) for path in paths] == [True] * 2 or moment == "starting"
 
 

@@ -47,6 +47,15 @@ def test_overwriting_removes_the_earlier_export_and_nobody_elses_files(run, trac
     assert {file.name for file in out.iterdir()} == {".rgbtrack-export.json", "000003.png", "notes.md"}
 
 
+def test_nothing_is_written_through_a_link(run, tracked, tmp_path):
+    (frames := tmp_path / "frames").mkdir()
+    (frames / "000000.png").write_text("mine")
+    (scene := tmp_path / "out/test/000001").mkdir(parents=True)
+    (scene / "rgb").symlink_to(frames)
+    assert run("export", tracked, "--format", "bop", "--frames", 0, 0, "-o", tmp_path / "out", "--overwrite")[0] == 2
+    assert contents(frames) == {"000000.png": b"mine"}
+
+
 def test_the_shells_folder_stays(run, tracked, tmp_path, monkeypatch):
     (out := tmp_path / "out").mkdir()
     monkeypatch.chdir(out)

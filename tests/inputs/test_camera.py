@@ -65,6 +65,20 @@ def test_every_kind_of_file_gives_the_same_camera(text):
         {"K": K, "RDistort": [-0.3, 0.1, 0], "TDistort": [0, 0], "cameraResolution": [640, 480]},
         {"rgb_intrinsic": FLAT, "rgb_distortion": {"k1": -0.3, "k2": 0.1}, "depth_intrinsic": DEPTH, "depth_k1": 2},
         {"mtx": K, "dist": [-0.3, 0.1], "image_shape": [480, 640, 3], "rms": 0.31, "rvecs": [[0.1, 0.2, 0.3]]},
+        FLAT | {"dist": [-0.3, 0.1], "new_camera_matrix": K, "roi": {"x": 9, "y": 7, "width": 620, "height": 465}},
+        {
+            "K": K,
+            "dist_coeffs": [-0.3, 0.1],
+            "dist_coeffs_std_dev": [0.01, 0.02],
+            "cols": 640,
+            "rows": 480,
+            "min_dist": 30,
+        },
+        {
+            "cameraData": [
+                [0, {"intrinsicMatrix": K, "distortionCoeff": [-0.3, 0.1], "width_px": 640, "height_px": 480}]
+            ]
+        },
         FLAT | {"model": 2, "coeffs": [-0.3, 0.1, 0, 0, 0]},
         {
             "camera_model": "pinhole",
@@ -101,6 +115,8 @@ def test_a_third_radial_term_is_k3_and_plain_k_keeps_its_order():
         f"K: {K}\nD: {FISHEYE}\ndistortion_model: equidistant",
         "1 OPENCV_FISHEYE 640 480 500.5 498 321.5 243.5 0.1 -0.2 0.03 0.04",
         {"K": K, "D": FISHEYE, "fisheye": True},
+        {"fisheye_params": {"camera_matrix": K, "distortion_coeffs": FISHEYE}},
+        {"K": K, "distortion": {"type": "equidistant", "parameters": FISHEYE}},
         {"intrinsics": FLAT, "distortion": {"model": "kb4", "coeffs": [*FISHEYE, 0]}},
         FLAT | dict(zip(("k1", "k2", "k3", "k4"), FISHEYE, strict=True)),
     ],
@@ -174,6 +190,7 @@ def test_any_text_gives_a_camera_or_a_message(text):
         ("1 THIN_PRISM_FISHEYE 640 480 500 500 320 240 0.1 0 0 0", "THIN_PRISM_FISHEYE"),
         (json.dumps(FLAT | {"model": 3, "coeffs": [0.1, 0, 0, 0, 0]}), "ftheta"),
         (json.dumps({"camera_model": "omni", "intrinsics": [500, 500, 320, 240]}), "omni"),
+        (json.dumps(FLAT | {"roi_x": 100}), "'roi_x'"),
         (json.dumps(FLAT | {"xi": 0.8}), "'xi'"),
         (json.dumps(FLAT | {"bend": [-0.28, 0.07]}), "'bend'"),
         (json.dumps(FLAT | {"lensWarp": -0.28}), "'lensWarp'"),

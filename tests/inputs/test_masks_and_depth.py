@@ -31,6 +31,7 @@ KINDS = {
     "voc.png": MASK + 255 * (cv2.dilate(MASK, None) - MASK),
     "wide border.png": MASK + 255 * (cv2.dilate(MASK, None, iterations=5) - MASK),
     "noisy.png": cv2.imdecode(cv2.imencode(".jpg", MASK * 255)[1], 0),
+    "unsure rim.png": MASK * 254 + cv2.erode(MASK, None, iterations=5),
     "soft.png": cv2.blur(MASK * 255, (3, 3)),
     "lossy.jpg": MASK * 255,
 }
@@ -60,6 +61,13 @@ def test_near_and_far_ids_are_asked_about_too(tmp_path, ids, other):
     with pytest.raises(SeveralIdsError, match=f"ids {ids[0]}, {ids[1]}"):
         read_mask(path, 80, 60)
     assert read_mask(path, 80, 60, ids[0]).area == MASK.sum()
+
+
+def test_soft_objects_of_near_ids_are_asked_about(tmp_path):
+    (labels := MASK * 250)[10:40, 60:75] = 255
+    PIL.Image.fromarray(cv2.GaussianBlur(labels, (5, 5), 0)).save(tmp_path / "ids.png")
+    with pytest.raises(SeveralIdsError, match="ids 250, 255"):
+        read_mask(tmp_path / "ids.png", 80, 60)
 
 
 @pytest.mark.parametrize("colour", [[224, 224, 192], [255, 255, 255]])

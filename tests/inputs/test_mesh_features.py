@@ -181,8 +181,15 @@ def test_an_obj_material_as_exporters_write_it(tmp_path, statement, colour):
 
 def test_several_materials_become_one_texture(tmp_path):
     (tmp_path / "t.png").write_bytes(red_and_blue())
-    (tmp_path / "a.mtl").write_text("newmtl a\nmap_Kd t.png\nnewmtl b\nKd 0 1 0\n")
-    lines = ["mtllib a.mtl", "vt 2.75 0.5", "usemtl a", *obj_lines(uv="/1"), "usemtl b", *obj_lines(9, 0.1)]
+    (tmp_path / "a.mtl").write_text("newmtl Material #25\nmap_Kd t.png\nnewmtl Material #26\nKd 0 1 0\n")
+    lines = [
+        "mtllib a.mtl",
+        "vt 2.75 0.5",
+        "usemtl Material #25",
+        *obj_lines(uv="/1"),
+        "usemtl Material #26",
+        *obj_lines(9, 0.1),
+    ]
     (tmp_path / "a.obj").write_text("\n".join(lines))
     mesh = read_mesh(tmp_path / "a.obj")
     ends = mesh.vertex_colours()[[mesh.vertices[:, 0].argmin(), mesh.vertices[:, 0].argmax()]]

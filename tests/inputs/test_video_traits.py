@@ -117,6 +117,9 @@ def test_another_shape_is_named_and_another_size_is_scaled(tmp_path):
         (("1700000000.000000", "1700000000.100000", "1700000005.900000"), None, 5.9),
         (("1403636579763555584", "1403636579813555584", "1403636580763555584"), None, 1),
         (("rgb_1700000000000", "rgb_1700000000040", "rgb_1700000000500"), None, 0.5),
+        (("frame_1700000000.1", "frame_1700000000.135", "frame_1700000000.2"), None, 0.1),
+        (("1700000000.5000000", "1700000000.105000000", "1700000000.205000000"), None, 0.2),
+        (("1.001", "1.002", "1.003"), None, 2 / 30),
         (("0.5", "0.75", "2.5"), None, 2),
         (("1700000000.0", "1700000000.1", "1700000005.9"), 10, 0.2),
         (("000001", "000010", "000500"), None, 2 / 30),
@@ -139,6 +142,12 @@ def test_colour_and_depth_in_one_folder(tmp_path, colour, depth):
         PIL.Image.fromarray(numbered(0)[..., 0] > 128).save(tmp_path / f"{index}-mask.png")
     frames = list(walk(ClipWithDepth(open_clip(tmp_path), tmp_path), range(3)))
     assert [(number_of(frame), round(frame.depth[0, 0] * 1000)) for frame in frames] == [(0, 500), (1, 501), (2, 502)]
+
+
+def test_a_word_in_the_frames_names_does_not_make_them_masks(tmp_path):
+    for name in (*(f"bottle_label_{n}" for n in range(6)), "cover"):
+        PIL.Image.fromarray(numbered(0)).save(tmp_path / f"{name}.png")
+    assert open_clip(tmp_path).name(0) == "bottle_label_0"
 
 
 def test_two_views_in_one_folder_are_refused(tmp_path):

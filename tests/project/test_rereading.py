@@ -16,7 +16,8 @@ from rgbtrack.project.media import Media
 from rgbtrack.project.project import Project
 from rgbtrack.tracking.results import State
 from tests import videos
-from tests.project.test_file import saved
+from tests.inputs.test_mesh_features import Gltf, quantised
+from tests.project.test_file import saved, sql
 from tests.scenes import CAMERA, CARTON, gap, pose
 
 SCENE = Scene(CAMERA, backdrop(400, 300), [CARTON])
@@ -107,13 +108,14 @@ def test_a_mask_is_mirrored_with_its_picture_and_registered_again(tmp_path):
         assert gap(project.tracks[1].pose(2), truth) < 0.1
 
 
-def test_results_follow_their_frames_when_depth_images_are_left_out(tmp_path):
+@pytest.mark.parametrize(("seed", "expected"), [(2, "pta"), (3, "pra")], ids=["on colour", "on depth"])
+def test_marks_follow_their_frames_when_depth_images_are_left_out(tmp_path, seed, expected):
     (folder := tmp_path / "mixed").mkdir()
     for index in range(3):
         PIL.Image.fromarray(SEEDED).save(folder / f"{index}-color.png")
         PIL.Image.fromarray(np.ones((300, 400), np.uint16)).save(folder / f"{index}-depth.png")
-    with Project.open(old_project(folder, seed=2)) as project:
-        assert (states(project), list(project.document.object(1).seeds)) == ("tta", [1])
+    with Project.open(old_project(folder, seed=seed)) as project:
+        assert (states(project), list(project.document.object(1).seeds)) == (expected, [1])
 
 
 def test_what_was_tracked_on_dark_or_interlaced_frames_goes_stale_unless_approved(tmp_path):
@@ -130,6 +132,14 @@ def test_what_was_tracked_with_a_misread_mesh_goes_stale(tmp_path):
     with Project.open(old_project(videos.record(tmp_path / "a.mp4", [SEEDED] * 6), mesh=mesh)) as project:
         assert states(project) == "rpppap"
         assert "misread two.obj" in project.tracks[1].notes[0]
+
+
+def test_a_scale_that_made_up_for_a_misread_mesh_is_dropped(tmp_path):
+    quantised(file := Gltf(tmp_path))
+    path = old_project(videos.record(tmp_path / "a.mp4", [SEEDED] * 6), mesh=file.read().path)
+    sql(path, """UPDATE history SET document = replace(document, '"scale": 1.0', '"scale": 0.00003')""")
+    with Project.open(path) as project:
+        assert project.document.object(1).scale == 1
 
 
 def test_it_waits_for_a_missing_clip_and_a_reader_changes_nothing(tmp_path):

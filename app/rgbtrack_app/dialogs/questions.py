@@ -72,6 +72,7 @@ def offer_save_as(parent: QWidget, save_as: Callable[[], None], error: FileLostE
     title = "The project's file is gone"
     if not any(form.isVisible() and form.windowTitle() == title for form in parent.findChildren(Form)):
         text = f"{error} All your work is still here, but nothing more can be changed until it is saved."
+        text += " If you close it instead, the start page lists it."
         Form(parent, title, text, "Save as…").ask(save_as)
 
 

@@ -54,7 +54,7 @@ class Projects(QObject):
 
     def open(self, path: Path) -> None:
         """Open a project, or make one for a video or a folder."""
-        if self._workspace.project and self._workspace.project.path == path.resolve():
+        if (old := self._workspace.project) and old.path == path.resolve() and not old.has_lost_its_file():
             return
         if path.suffix.lower() == SUFFIX:
             self._load(f"Opening {path.name}", lambda: Project.open(path))
@@ -105,9 +105,23 @@ class Projects(QObject):
             self._remember()
         self._workspace.refresh()
 
+    def keep_if_lost(self) -> bool:
+        """A project whose file is gone becomes an unnamed one, which the start page lists. False if that fails."""
+        try:
+            if (project := self._workspace.project) and project.has_lost_its_file():
+                _given_a_file(project)
+        except RGBTrackError as error:
+            self._workspace.fail(error)
+            return False
+        return True
+
     def close(self, following: Project | None = None) -> None:
         """Close the open project. An unnamed one is kept, unless nothing was ever done to it."""
         old = self._workspace.project
+        if not self.keep_if_lost():
+            if following:
+                following.close()
+            return
         untouched = (
             old.path if old and self.is_unnamed and not old.document.objects and not old.history_labels()[1] else None
         )

@@ -17,6 +17,7 @@ from rgbtrack.inputs.meshes.parts import levels, part
 from rgbtrack.inputs.meshes.source import Source
 
 _POLYGON = re.compile(rb"^f((?: \S+){5,})$", re.MULTILINE)
+_NAMES_SOMETHING = re.compile(rb"(?i)[ \t]*(usemtl|newmtl|mtllib|map_kd)[ \t]")
 _COUNTS_BACK = re.compile(rb"\nf [^\n-]*-[^\n]*")
 _MAP_OPTION = re.compile(
     r"-(?:(o|s|t|mm)((?: [-+.\de]+(?= )){1,3})|(?:blend[uv]|bm|boost|cc|clamp|imfchan|texres) \S+) "
@@ -39,6 +40,10 @@ def read_obj(source: Source) -> list[Mesh]:
         raise source.refusal("free-form surfaces (surf)", "Export it as polygons")
     content = _split_polygons(_counted_forwards(content, source))
     materials = _materials(source, content)
+    unused = [material for material in materials.values() if material.picture and b"\nusemtl " not in content]
+    if len(unused) > 1:
+        source.lacks("its textures, since no face says which it has")
+    materials = {_uncommented(name): material for name, material in materials.items()} | materials
     names = {name: n for n, name in enumerate(dict.fromkeys(re.findall(rb"\nusemtl ([^\n]+)", content)))}
     # trimesh is given bare materials of our naming, so that it says which faces have which.
     content = re.sub(rb"\nusemtl ([^\n]+)", lambda found: b"\nusemtl %d" % names[found[1]], content)
@@ -46,9 +51,10 @@ def read_obj(source: Source) -> list[Mesh]:
     loaded = trimesh.exchange.obj.load_obj(io.BytesIO(b"mtllib ours" + content), library)
     parts, textures = [], dict[object, Image | None]()
     for surface in loaded.get("geometry", {}).values():
-        visual, material = surface["visual"], _Material(source.path)
+        visual, material = surface["visual"], unused[0] if len(unused) == 1 else _Material(source.path)
         if visual is not None and str(visual.material.name).isdecimal():
             name = _text(list(names)[int(visual.material.name)])
+            name = name if name in materials else _uncommented(name)
             if name not in materials and materials:
                 source.lacks(f"the material {name}, which its library does not have")
             material = materials.get(name, material)
@@ -64,9 +70,16 @@ def read_obj(source: Source) -> list[Mesh]:
 
 
 def _single_spaced(content: bytes) -> bytes:
-    """Without comments, and with a newline at each end."""
-    content = re.sub(rb"#(?<=[ \t\r\n]#)[^\r\n]*", b"", b"\n" + content + b"\n")
-    content = content.replace(b"\\\r\n", b" ").replace(b"\\\n", b" ").replace(b"\t", b" ").replace(b"\r", b"\n")
+    """With a newline at each end, and without comments but after a name: 3ds Max writes `Material #25`."""
+
+    def without(comment: re.Match[bytes]) -> bytes:
+        line = comment.string.rfind(b"\n", 0, comment.start()) + 1
+        return comment[0] if _NAMES_SOMETHING.match(comment.string, line) else b""
+
+    content = re.sub(
+        rb"#(?<=[ \t\n]#)[^\n]*", without, b"\n" + content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\n"
+    )
+    content = content.replace(b"\\\n", b" ").replace(b"\t", b" ")
     return re.sub(rb"  +", b" ", content).replace(b" \n", b"\n").replace(b"\n ", b"\n")
 
 
@@ -110,6 +123,7 @@ def _split_polygons(content: bytes) -> bytes:
 def _materials(source: Source, content: bytes) -> dict[str, _Material]:
     materials: dict[str, _Material] = {}
     for line in map(_text, dict.fromkeys(re.findall(rb"\nmtllib ([^\n]+)", content))):
+        line = line if source.locate(line) else _uncommented(line)
         several = not source.locate(line) and all(word.lower().endswith(".mtl") for word in line.split())
         for name in line.split() if several else [line]:
             with suppress(FileNotFoundError):
@@ -137,8 +151,17 @@ def _library(text: str, path: Path) -> dict[str, _Material]:
 def _texture(source: Source, material: _Material) -> Image | None:
     with suppress(FileNotFoundError):
         if material.picture:
-            return source.texture(source.get(material.picture, material.library), material.picture)
+            name = (
+                material.picture
+                if source.locate(material.picture, material.library)
+                else _uncommented(material.picture)
+            )
+            return source.texture(source.get(name, material.library), name)
     return None
+
+
+def _uncommented(line: str) -> str:
+    return line.partition(" #")[0]
 
 
 def _text(content: bytes) -> str:

@@ -68,11 +68,12 @@ def levels(colours: Any) -> Floats | None:
 
 def triangulated(vertices: Floats, polygons: Sequence[Any]) -> tuple[Integers, Integers]:
     """Triangles that leave each notch open, and the polygon that each is of."""
-    found = [
-        (*np.take(polygon, corners), n)
-        for n, polygon in enumerate(polygons)
-        for corners in triangles_of(vertices[polygon])
-    ]
+    found = []
+    for n, polygon in enumerate(polygons):
+        if len(polygon) == 3:
+            found.append((*polygon, n))
+        else:
+            found += [(*np.take(polygon, corners), n) for corners in triangles_of(vertices[polygon])]
     table = np.array(found, int).reshape(-1, 4)
     return table[:, :3], table[:, 3]
 

@@ -106,6 +106,7 @@ def _whole(content: bytes) -> bytes:
     body = content.partition(b"end_header")[2] or content.partition(b"OFF")[2]
     last = body.rpartition(b"\n")[2].split()
     vertices, faces = _stated_counts(content)
-    if body.count(b"\n") < vertices + faces or (faces and len(last) <= int(float(last[0])) <= 64):
+    ends_on_a_face = faces and re.findall(rb"element\s+(\w+)", content[:10_000])[-1:] in ([], [b"face"])
+    if body.count(b"\n") < vertices + faces or (ends_on_a_face and len(last) <= int(float(last[0])) <= 64):
         raise ValueError("it is cut off")
     return content + b"\n"

@@ -75,4 +75,6 @@ class Source:
 
 def bounded(picture: PIL.Image.Image) -> Image:
     """As RGB, and no larger than a texture needs to be."""
+    if picture.mode.startswith("I;16"):  # Pillow would clip it
+        picture = PIL.Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
     return np.array(picture.convert("RGB").reduce(-(-max(picture.size) // LARGEST_TEXTURE)))
