@@ -45,7 +45,7 @@ _OTHER_MODEL = re.compile(
 _REALSENSE = ("none", "modified_brown_conrady", "inverse_brown_conrady", "ftheta", "brown_conrady", "kannala_brandt4")
 
 _LENS_WORD = re.compile(
-    r"(?<!min)(?<!max)dist(?!ance|to)|radial|tangent|coef|fisheye|prism|omni|polyn|barrel|pincushion|division|kappa|skew|warp|^[kpsb][0-9]$"
+    r"(?<!min)(?<!max)(?<!marker)dist(?!ance|to)|radial|tangent|coef|fisheye|prism|omni|polyn|barrel|pincushion|division|kappa|skew|warp|^[kpsb][0-9]$"
 )
 _LENS_WORD_BESIDE_A_CAMERA = re.compile(
     r"lens|crop|roi.|binning|zoom|tilt|poly|stretch|^(xi|alpha|beta|omega|lambda|tau[xy]|cod[xy]|d)$"
@@ -56,7 +56,7 @@ _ABOUT_A_FIT = re.compile(
 _NOT_OF_THE_LENS = re.compile(
     r"noise|bias|time|board|pattern|square|marker|point|fov|angle|focal|mm$|rot|trans|quat|pos|orient|extrins|euler|rpy"
     r"|origin|gravity|baseline|range|sensor|pixel|aperture|gain|balance|rect|lookat|inv"
-    r"|^t.*(cam|world|base|imu)|^(cam)?[rtqef](vecs?|[12]|bs|w2c|c2w)?$"
+    r"|^t.*cam|world|base|imu|hand|^(cam)?[rtqef](vecs?|[12]|bs|w2c|c2w)?$"
 )
 
 
@@ -75,7 +75,7 @@ class Entry(NamedTuple):
             raise ValueError(f"the key '{self.path}' holds no plain numbers")
         words = [word for item in items for word in re.findall(r"[^\s,;\[\]()]+", str(item).replace("−", "-"))]
         try:
-            return [float(word) for word in words if word not in ("null", "~")]
+            return [float(word) for word in words if word.lower() not in ("null", "~", "none")]
         except ValueError:
             raise ValueError(f"the key '{self.path}' holds {' '.join(words)[:40]!r}, not numbers") from None
 

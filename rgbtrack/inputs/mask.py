@@ -91,6 +91,8 @@ def _read_region(path: Path, shown: Size, stored: Size | None, id: int | None) -
         and _encloses(labels == found[0], np.isin(labels, found[1:]))
     ):
         found = found[:1]  # a network's mask, which is not quite sure of its rim
+    corners = labels[:: shown[1] - 1 or 1, :: shown[0] - 1 or 1]
+    found = [other for other in found if (corners != other).any()]  # a background may not be quite black
     if len(found) > 1 and path.suffix.lower() not in (".jpg", ".jpeg"):
         raise SeveralIdsError(path, found)
     mask = values > values.max() / 2

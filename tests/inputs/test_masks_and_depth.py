@@ -32,6 +32,7 @@ KINDS = {
     "wide border.png": MASK + 255 * (cv2.dilate(MASK, None, iterations=5) - MASK),
     "noisy.png": cv2.imdecode(cv2.imencode(".jpg", MASK * 255)[1], 0),
     "unsure rim.png": MASK * 254 + cv2.erode(MASK, None, iterations=5),
+    "near black.png": MASK * 254 + 1,
     "soft.png": cv2.blur(MASK * 255, (3, 3)),
     "lossy.jpg": MASK * 255,
 }
