@@ -28,7 +28,7 @@ def whole_file(path: Path, obsolete: Iterable[Path] = ()) -> Iterator[Path]:
         refuse_read_only(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         with _scratch_in(path if path.is_dir() else path.parent) as scratch:
-            draft = scratch / f"new{path.suffix}"
+            draft = scratch / ("new" if path.is_dir() else path.name)
             yield draft
             if draft.is_dir() and path.is_dir():
                 _merge(draft, path, [path / name for name in obsolete])

@@ -28,6 +28,8 @@ def change_at(project: Project, id: int, frame: int) -> Change:
         check = Check(
             "confidence", owner.confidence, settings.keep_confidence if held else settings.candidate_confidence
         )
+        if held and project.tracks[id].is_contradicted(owner.frame):
+            check = Check("camera borne out by the footage", 0, 1)
         return Change(owner.frame, Event(before.state, check), owner.pose, owner.confidence)
     event = owner.event
     judged = owner if event.frame is None else project.result(id, event.frame)

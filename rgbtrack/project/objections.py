@@ -25,7 +25,7 @@ from rgbtrack.tracking.zoom import Background
 _VIEWS = 20
 _WRONG_DEPTH = 0.15
 """The logarithm of a ratio that no disagreement between two calibrations explains."""
-_OVERRULE = "Those frames are not `tracking`; if you know better, switch the setting check_camera off."
+_OVERRULE = "Those frames are not called tracking; if you know better, switch the setting check_camera off."
 
 
 @dataclass(frozen=True)

@@ -104,6 +104,10 @@ class Track:
         """Whether a frame's pose was followed, but the checks have not reached it."""
         return bool(self.unsettled[frame] and self._codes[frame] == _RECOVERING and not self._confidences[frame])
 
+    def is_contradicted(self, frame: int) -> bool:
+        """Whether a frame is kept from `tracking` by what the footage has against the camera or the depth."""
+        return bool(self._contradicted[frame]) and self.state(frame) is State.RECOVERING
+
     def has_unchecked(self) -> bool:
         """Whether any frame is `tracking` on the word of a release that had no verifier."""
         return bool((self.unchecked & self.where(State.TRACKING) & ~self.thing.approved.flags(len(self))).any())

@@ -11,6 +11,7 @@ import pytest
 from rgbtrack.export.output import export
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.project import edits
+from rgbtrack.project.events import change_at
 from rgbtrack.project.project import Project
 from rgbtrack.tracking.results import State
 from tests.scenes import CAMERA, CARTON, Footage, drift, gap, read_csv
@@ -62,6 +63,7 @@ def test_the_frames_after_a_zoom_are_not_tracking(tmp_path):
     with tracked_with(footage, CAMERA) as project:
         footage.check(project, range(4))
         assert "zoom" in project.tracks[1].verdict.notes[0]
+        assert "camera" in change_at(project, 1, int(project.tracks[1].changes()[0])).event.check.name
 
 
 def test_an_object_that_comes_closer_is_no_zoom(tmp_path):

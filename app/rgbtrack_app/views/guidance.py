@@ -86,6 +86,10 @@ class NextStep(QWidget):
             return "These poses are from an earlier release, and have not been checked by this one.", ("retrack",)
         if track.is_provisional(workspace.frame):
             return "This pose has not been checked yet. Press Track (T).", ()
+        if track.is_contradicted(workspace.frame):
+            return "The footage contradicts the camera or the depth, so even a pose that fits is in doubt.", (
+                "open_camera",
+            )
         if track.state(workspace.frame) is State.RECOVERING:
             return "This pose is not confirmed. Confirm it if it is right; if not, click the object.", ("confirm",)
         if track.open_frames().any():
