@@ -43,6 +43,7 @@ def examine(document: Document, tracks: dict[int, Track]) -> Examination:
         return Examination(clean)
     camera, rectified, notes = document.required_camera(), document.rectified_camera, []
     views, backgrounds, ratios = _gather(document, tracks)
+    objection = None
     everyone = [view for own in views.values() for view in own]
     if len(everyone) < (1 if rectified else LEAST_VIEWS):
         return Examination(clean)
@@ -51,10 +52,13 @@ def examine(document: Document, tracks: dict[int, Track]) -> Examination:
     elif rectified:
         if (preferred := prefers(everyone, camera, rectified)) and not any(t.approved for t in document.objects):
             return Examination(is_rectified=True)
-        if preferred is None:
+        if preferred:
+            objection = Objection("it seems to be rectified. Withdraw the approvals, and track again")
+        elif preferred is None:
             notes.append("The footage does not tell whether it is rectified. K and D are used; --lens chooses.")
     seed = min((frame for thing in document.objects for frame in thing.seeds), default=0)
-    objection = objection_to(camera, list(views.values()), backgrounds, seed) if len(everyone) >= LEAST_VIEWS else None
+    if not objection and len(everyone) >= LEAST_VIEWS:
+        objection = objection_to(camera, list(views.values()), backgrounds, seed)
     verdicts = {}
     for id, track in tracks.items():
         flags, said = np.zeros(len(track), bool), list(notes)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rgbtrack.errors import FileLostError, ProjectError
 from rgbtrack.files import whole_file
+from rgbtrack.inputs.clip import MAX_FRAMES
 from rgbtrack.project.database import APPLICATION_ID, IN_USE, READ_ONLY, DatabaseFile, in_memory
 from rgbtrack.project.document import Document
 from rgbtrack.project.migration import FINDINGS_SCHEMA, MIGRATIONS
@@ -124,14 +125,8 @@ class Store:
         with self.transaction():
             for entry in entries:
                 self.rewrite(entry.step, entry.document)
-            for run, id in (
-                self._database.execute("SELECT DISTINCT run, object FROM results").fetchall() if moved else ()
-            ):
-                results = [
-                    (id, new) for old in self.read_results(run, id, range(2**31)) if moved and (new := moved(old))
-                ]
-                self._database.execute("DELETE FROM results WHERE run = ? AND object = ?", (run, id))
-                self.write_results(run, results)
+            if moved:
+                self._move_results(moved)
         self._database.execute(f"PRAGMA query_only = {self._read_only:d}")
 
     def undo(self) -> None:
@@ -234,6 +229,12 @@ class Store:
             execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             self._database.rollback()
             self._file.note_write()
+
+    def _move_results(self, moved: Callable[[Result], Result | None]) -> None:
+        for run, id in self._database.execute("SELECT DISTINCT run, object FROM results").fetchall():
+            results = [(id, new) for old in self.read_results(run, id, range(MAX_FRAMES)) if (new := moved(old))]
+            self._database.execute("DELETE FROM results WHERE run = ? AND object = ?", (run, id))
+            self.write_results(run, results)
 
     def _leave_file(self) -> None:
         assert self._file

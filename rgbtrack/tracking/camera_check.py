@@ -68,7 +68,8 @@ def _other_resolution(camera: Camera, views: Sequence[View]) -> Objection | None
     if abs(shares - 1).max() < 2 * _OFF_CENTRE or shares.min() <= 0:
         return None
     rival = replace(with_focal(camera, 1 / shares.min()), cx=middle[0], cy=middle[1])
-    if _saving(_costs(views, camera), _costs(views, rival)) < _SLIGHTLY:
+    is_scaled = np.ptp(np.log(shares)) < _OFF_CENTRE  # few crops move it alike along both sides
+    if _saving(_costs(views, camera), _costs(views, rival)) < (-_CLEARLY if is_scaled else _SLIGHTLY):
         return None
     return Objection(
         f"it seems to be for a picture of about {2 * camera.cx:.0f}×{2 * camera.cy:.0f}, and the clip is "
