@@ -2,7 +2,7 @@
 
 import argparse
 from collections import defaultdict
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 from dataclasses import replace
 from io import StringIO
 from pathlib import Path
@@ -48,8 +48,11 @@ def main() -> None:
                 words = command_for(Case(fault, folder, {"--camera": file}), output := Path(work, "poses.csv"))
                 if camera is true:
                     words[1] = str(_zoomed(sequence, Path(work, "zoom.mp4")))
-                with suppress(SystemExit):
+                try:
                     rgbtrack(words)
+                except SystemExit as exit:
+                    if exit.code not in (None, 0, 2):
+                        raise
                 poses = scorer.read_trajectory(output) if output.exists() else {}
             wrong = scorer.score(scorer.Reference(folder), poses)["silently_wrong"]
             rows[fault].append(("contradicts the camera" in said.getvalue(), wrong))
