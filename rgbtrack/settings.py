@@ -92,7 +92,7 @@ class Settings(Strict):
     min_visible_share: Share = 0.15
     """More than this part of the object must show."""
     check_camera: bool = True
-    """Whether frames are kept from `tracking` if the footage contradicts the camera, or the depth the mesh."""
+    """Whether the camera and any depth are held against the footage. A contradicted frame is not `tracking`."""
 
     min_mask_share: Share = 0.1
     """The paper's loss check: the least area of the tracked mask, over the rendered silhouette's."""

@@ -24,6 +24,10 @@ def at_measured_distance(model: Model, observation: Observation, crop_from_model
 
 
 def depth_ratio(model: Model, evidence: Evidence) -> float | None:
-    """The measured distance over the pose's, where the object shows. None without enough readings."""
-    found = compare_depth(evidence.observation, evidence.depth * evidence.visible, model.diameter)
-    return found.ratio if found else None
+    """The measured distance over the pose's. None unless the readings show the mesh's surface at that scale."""
+    drawn, ratio = evidence.depth * evidence.visible, 1.0
+    for _ in range(2):
+        if (found := compare_depth(evidence.observation, drawn * ratio, model.diameter * ratio)) is None:
+            return None
+        ratio *= found.ratio
+    return ratio if found and found.agreement >= _LEAST_AGREEMENT else None

@@ -70,7 +70,7 @@ class Verdict(Strict):
     """What the footage had against the camera or the depth, when it was last tracked."""
 
     frames: Spans = Spans()
-    """However well their poses fit, they are not `tracking` unless a person has vouched for them."""
+    """However well their poses fit, these are not `tracking` unless a person has vouched for them."""
     notes: tuple[str, ...] = ()
 
 

@@ -23,8 +23,8 @@ from rgbtrack.tracking.camera_fit import View
 from rgbtrack.tracking.zoom import Background
 
 _VIEWS = 20
-_WRONG_DEPTH = 0.15
-"""The logarithm of a ratio that no disagreement between two calibrations explains."""
+_ANOTHER_UNIT = math.log(2)
+"""Of measured over tracked distance."""
 _OVERRULE = "Those frames are not called tracking; if you know better, switch the setting check_camera off."
 
 
@@ -66,19 +66,18 @@ def examine(document: Document, tracks: dict[int, Track]) -> Examination:
             flags = _affected(objection, track)
             said.append(f"The footage contradicts the camera: {objection.reason}. {_OVERRULE}")
         if ratios[id] and abs(offset := float(np.median(np.log(ratios[id])))) > LARGEST_CORRECTION:
-            flags |= abs(offset) > _WRONG_DEPTH
-            said.append(_depth_complaint(math.exp(offset)) + f" {_OVERRULE}" * (abs(offset) > _WRONG_DEPTH))
+            said.append(f"{_depth_complaint(math.exp(offset))} The distances are those that the mesh gives.")
         verdicts[id] = Verdict(frames=Spans.from_flags(flags), notes=tuple(said))
     return Examination(verdicts)
 
 
 def check_depth(document: Document, id: int, frame: Frame, camera_from_object: Pose) -> None:
-    """Refuse at once the depth that a whole run would only end up objecting to."""
+    """Refuse depth that is so far off that it, or the mesh, must be in another unit."""
     target = target_of(document, document.object(id))
     ratio = depth_ratio(
         target.model, examine_pose(target, frame, camera_from_object @ target.model.object_from_model, ())[1]
     )
-    if document.settings.check_camera and ratio and abs(math.log(ratio)) > 2 * _WRONG_DEPTH:
+    if ratio and abs(math.log(ratio)) > _ANOTHER_UNIT:
         raise DepthUnitError(f"{_depth_complaint(ratio)} If it is the unit, say which.")
 
 

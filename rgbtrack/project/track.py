@@ -105,7 +105,7 @@ class Track:
         return bool(self.unsettled[frame] and self._codes[frame] == _RECOVERING and not self._confidences[frame])
 
     def is_contradicted(self, frame: int) -> bool:
-        """Whether a frame is kept from `tracking` by what the footage has against the camera or the depth."""
+        """Whether a frame is kept from `tracking` by what the footage has against the camera."""
         return bool(self._contradicted[frame]) and self.state(frame) is State.RECOVERING
 
     def has_unchecked(self) -> bool:

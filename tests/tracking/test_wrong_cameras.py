@@ -123,10 +123,9 @@ def test_depth_in_another_unit_is_named_and_can_be_stated(tmp_path, run, option)
     assert gap(read_csv(tmp_path / "p.csv")[2]["pose"], NEAR[2]) < 0.08
 
 
-def test_depth_that_contradicts_the_mesh_gives_no_tracking_frame(tmp_path):
+def test_depth_that_contradicts_the_mesh_is_named(tmp_path):
     footage = Footage(tmp_path, NEAR[:3], file_mesh=CARTON.scaled(1.25))
     with footage.project() as project:
         project.edit(edits.set_depth, tmp_path / "depth")
         project.track()
         assert "0.80 times as far" in project.tracks[1].verdict.notes[0]
-        assert not project.tracks[1].where(State.TRACKING).any()

@@ -87,9 +87,7 @@ class NextStep(QWidget):
         if track.is_provisional(workspace.frame):
             return "This pose has not been checked yet. Press Track (T).", ()
         if track.is_contradicted(workspace.frame):
-            return "The footage contradicts the camera or the depth, so even a pose that fits is in doubt.", (
-                "open_camera",
-            )
+            return "The footage contradicts the camera, so even a pose that fits is in doubt.", ("open_camera",)
         if track.state(workspace.frame) is State.RECOVERING:
             return "This pose is not confirmed. Confirm it if it is right; if not, click the object.", ("confirm",)
         if track.open_frames().any():
