@@ -91,14 +91,14 @@ def _read_region(path: Path, shown: Size, stored: Size | None, id: int | None) -
         and _encloses(labels == found[0], np.isin(labels, found[1:]))
     ):
         found = found[:1]  # a network's mask, which is not quite sure of its rim
-    corners = labels[:: shown[1] - 1 or 1, :: shown[0] - 1 or 1]
-    found = [other for other in found if (corners != other).any()]  # a background may not be quite black
+    corners = np.ix_((0, -1), (0, -1))
+    found = [other for other in found if (labels[corners] != other).any()]  # a background may not be quite black
     if len(found) > 1 and path.suffix.lower() not in (".jpg", ".jpeg"):
         raise SeveralIdsError(path, found)
     mask = values > values.max() / 2
     if len(ids) and not mask[solid].any():  # the one solid id is darker than a speck or a thin line
         mask = labels == ids[np.argmax(counts)]
-    if mask[:: shown[1] - 1 or 1, :: shown[0] - 1 or 1].all():
+    if mask[corners].all():
         raise InputError(f"{path} marks every corner of the picture. The object must be light and the rest black.")
     return Region.from_mask(mask)
 

@@ -82,16 +82,8 @@ def run_plan(plan: Plan, watched: bool = False) -> Generator[Progress]:
         for result in results:
             plan.tracks[id].put(1, result, settled=True)
         done += len(stretch.frames)
-        update = Update(
-            id,
-            results,
-            notes=tuple(
-                filter(
-                    None,
-                    (checkers.note, solution.note, _left_out(clip, solution.unreadable), _free_choice(task, target)),
-                )
-            ),
-        )
+        notes = checkers.note, solution.note, _left_out(clip, solution.unreadable), _free_choice(task, target)
+        update = Update(id, results, notes=tuple(filter(None, notes)))
         examination = examine(plan.document, plan.tracks) if task is plan.tasks[-1] else None
         yield Progress(plan.revision, (update,), step.index, step.frame, done, plan.steps, examination)
 

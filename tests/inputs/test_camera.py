@@ -115,6 +115,9 @@ def test_a_third_radial_term_is_k3_and_plain_k_keeps_its_order():
         f"K: {K}\nD: {FISHEYE}\ndistortion_model: equidistant",
         "1 OPENCV_FISHEYE 640 480 500.5 498 321.5 243.5 0.1 -0.2 0.03 0.04",
         {"K": K, "D": FISHEYE, "fisheye": True},
+        {"intrinsics": FLAT, "distortion_model": "equidistant", "D": FISHEYE},
+        {"Camera.type": "KannalaBrandt8"}
+        | {f"Camera.{key}": value for key, value in (FLAT | {f"k{n}": k for n, k in enumerate(FISHEYE, 1)}).items()},
         {"fisheye_params": {"camera_matrix": K, "distortion_coeffs": FISHEYE}},
         {"K": K, "distortion": {"type": "equidistant", "parameters": FISHEYE}},
         {"intrinsics": FLAT, "distortion": {"model": "kb4", "coeffs": [*FISHEYE, 0]}},

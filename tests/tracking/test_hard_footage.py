@@ -126,6 +126,7 @@ def test_an_unreadable_frame_is_lost_and_named(tmp_path):
     (tmp_path / "rgb/0004.png").write_bytes(b"damaged")
     footage.check(project := tracked_project(footage), [0, 1, 2, 3, 5, 6, 7])
     assert change_at(project, 1, 4).event.check.name == "frame decoded or present"
+    assert any("cannot be decoded" in note for note in project.tracks[1].notes)
 
 
 def test_the_published_method_notices_a_loss_and_recovers_nearby(tmp_path):
