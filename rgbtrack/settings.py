@@ -94,6 +94,11 @@ class Settings(Strict):
     check_camera: bool = True
     """Whether the camera and any depth are held against the footage. A contradicted frame is not `tracking`."""
 
+    refine: bool = True
+    """Whether the whole clip is refined at the end of a run. That also gives the error bounds and the finer masks."""
+    still: bool = False
+    """The objects do not move; the camera does. Each then has one pose in the scene, also while it is hidden."""
+
     min_mask_share: Share = 0.1
     """The paper's loss check: the least area of the tracked mask, over the rendered silhouette's."""
     max_centre_offset: Positive = 0.25
@@ -130,7 +135,7 @@ class Settings(Strict):
 
 NOT_FOR_POSES = {"smoothing", "device", "depth_model", "check_camera"}
 """Settings that leave tracked poses as they are."""
-NOT_FOR_HYPOTHESES = NOT_FOR_POSES | {"keep_confidence", "candidate_confidence", "min_visible_share"}
+NOT_FOR_HYPOTHESES = NOT_FOR_POSES | {"keep_confidence", "candidate_confidence", "min_visible_share", "refine", "still"}
 """The others only change what is derived from stored hypotheses."""
 
 PRESETS = {"default": Settings(), "paper": Settings(method="paper", search_interval=0)}

@@ -39,7 +39,7 @@ class Request:
     fps: float | None
     preset: str
     settings: Path | None
-    overrides: dict[str, str]
+    overrides: dict[str, str | bool]
 
     def __post_init__(self) -> None:
         if sum([*(option is not None for option in (self.camera, self.intrinsics, self.fov)), self.estimate_focal]) > 1:

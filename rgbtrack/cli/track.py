@@ -59,6 +59,7 @@ def track(
     fps: Annotated[
         float | None, _option("More input", "Of a folder of images (default: by their names, or 30).")
     ] = None,
+    still: Annotated[bool, _option("Method", "The objects do not move; the camera does.")] = False,
     preset: Annotated[str, _option("Method", "`default`, or `paper` for the published method.")] = "default",
     settings: Annotated[Path | None, _option("Method", "A TOML file of thresholds, symmetry and smoothing.")] = None,
     engine: Annotated[str | None, _option("Method", "`builtin` or `foundationpose`.")] = None,

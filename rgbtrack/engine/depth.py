@@ -16,11 +16,17 @@ _LEAST_AGREEMENT = 0.5
 
 def at_measured_distance(model: Model, observation: Observation, crop_from_model: Pose) -> Pose:
     """The pose moved along its ray to where the frame's depth shows the mesh's surface."""
+    offset = measured_offset(model, observation, crop_from_model) or 0.0
+    return make_pose(crop_from_model[:3, :3], crop_from_model[:3, 3] + (0, 0, offset))
+
+
+def measured_offset(model: Model, observation: Observation, crop_from_model: Pose) -> float | None:
+    """The metres of that move. None unless the depth bears the pose out."""
     drawn = model.depth(crop_from_model, observation.focal(0), observation.size(0))
     found = compare_depth(observation, drawn * observation.usable[0], model.diameter)
     if found is None or found.agreement < _LEAST_AGREEMENT or abs(np.log(found.ratio)) > LARGEST_CORRECTION:
-        return crop_from_model
-    return make_pose(crop_from_model[:3, :3], crop_from_model[:3, 3] + (0, 0, found.offset))
+        return None
+    return found.offset
 
 
 def depth_ratio(model: Model, evidence: Evidence) -> float | None:

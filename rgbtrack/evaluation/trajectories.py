@@ -18,6 +18,7 @@ from rgbtrack.inputs.clip import MAX_FRAMES, Clip
 from rgbtrack.inputs.folders import list_files
 from rgbtrack.inputs.pose import pose_from_numbers, read_pose
 from rgbtrack.inputs.text import MAX_TABLE_BYTES, parse_numbers, read_text
+from rgbtrack.tracking.results import VOUCHED
 
 _POSE_COLUMNS = ("tx", "ty", "tz", "qx", "qy", "qz", "qw")
 _TITLE_LINES = 10
@@ -120,7 +121,7 @@ def _from_csv(path: Path, lines: list[str]) -> dict[str, dict[int, Pose]]:
             track = tracks.setdefault(row.get("object", "").strip(), {})
             if row.get("relative_to", "").split() not in ([], ["the", "camera"]):
                 raise ValueError(f"the poses are relative to {row['relative_to']}, not to the camera")
-            if row.get("state", "tracking").strip().lower() != "tracking" or not ("state" in row or row["tx"].strip()):
+            if row.get("state", "tracking").strip().lower() not in VOUCHED or not ("state" in row or row["tx"].strip()):
                 continue
             values = np.array([_number(row, column) for column in _POSE_COLUMNS])
             if not (np.isfinite(values).all() and abs(np.linalg.norm(values[3:]) - 1) < 0.02):

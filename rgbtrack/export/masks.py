@@ -8,6 +8,7 @@ from rgbtrack.arrays import Mask
 from rgbtrack.export.seam import Exporter
 from rgbtrack.export.selection import Selection
 from rgbtrack.export.silhouettes import silhouettes
+from rgbtrack.tracking.results import State
 
 
 def write_mask(mask: Mask, path: Path) -> None:
@@ -18,7 +19,8 @@ def write_mask(mask: Mask, path: Path) -> None:
 def _write(selection: Selection, path: Path) -> None:
     for frame in selection.walk():
         for found in silhouettes(selection, frame, selection.project.document.required_camera()):
-            write_mask(found.visible, selection.file_for(found.trajectory, frame, path, ".png"))
+            if found.trajectory.states[frame] is State.TRACKING:
+                write_mask(found.visible, selection.file_for(found.trajectory, frame, path, ".png"))
 
 
 EXPORTER = Exporter("Visible masks", None, _write, camera_frame_only=True)

@@ -8,15 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from rgbtrack.arrays import Floats, Mask
+from rgbtrack.arrays import Floats, Integers, Mask
 from rgbtrack.errors import InputError
 from rgbtrack.export.smoothing import smooth_poses
+from rgbtrack.geometry.transforms import angle_between
 from rgbtrack.project.assets import mesh_of
 from rgbtrack.project.document import TrackedObject
 from rgbtrack.project.edits import fixed_frames
 from rgbtrack.project.project import Project
 from rgbtrack.project.track import STATES
-from rgbtrack.tracking.results import State
+from rgbtrack.tracking.results import VOUCHED, State
 
 CAMERA, FIRST_FRAME = "camera", "first-frame"
 
@@ -47,9 +48,11 @@ class Trajectory:
     confidences: Floats
     poses: Floats
     """`reference_from_object`; NaN where there is none."""
+    errors: Floats
+    """(N, 2): `Result.error_mm` and `error_deg` for those poses; NaN where there are none."""
     approved: Mask
     good: Mask
-    """Chosen and `tracking`: the only frames that a format without a state may hold."""
+    """Chosen, and `tracking` or `placed`: the only frames that a format without a state may hold."""
     reference_from_camera: Floats
 
     @property
@@ -111,29 +114,37 @@ def select(project: Project, options: ExportOptions, report: Report) -> Selectio
 
 def _in_camera(project: Project, thing: TrackedObject, frames: range, options: ExportOptions) -> Trajectory:
     track = project.tracks[thing.id]
-    poses, held, approved = track.poses(), track.where(State.TRACKING), thing.approved.flags(len(track))
+    poses, held, approved = track.poses(), track.where(*VOUCHED), thing.approved.flags(len(track))
     seconds = project.document.settings.smoothing if options.smoothing is None else options.smoothing
     if not 0 <= seconds <= 5:
         raise InputError(f"Smoothing must be between 0 and 5 seconds, not {seconds:g}.")
+    errors = track.errors()
     if seconds:
-        free = ~fixed_frames(thing, len(track))
+        raw, free = poses.copy(), ~fixed_frames(thing, len(track))
         poses[free] = smooth_poses(poses, project.clip.times, held, mesh_of(thing).centre, seconds)[free]
+        errors[:, 0] += 1000 * np.linalg.norm(_centres(thing, poses) - _centres(thing, raw), axis=1)
+        errors[held, 1] += np.degrees([angle_between(a, b) for a, b in zip(poses[held], raw[held], strict=True)])
     states, good = [STATES[code] for code in track.codes()], np.zeros(len(track), bool)
     good[frames] = held[frames]
     confidences = track.confidences()
     if options.approved_only:
         withheld = ~approved & ~np.isnan(poses[:, 0, 0])
         states = [State.PENDING if hide else state for state, hide in zip(states, withheld, strict=True)]
-        poses[withheld], good[withheld], confidences[withheld] = np.nan, False, 0
-    return Trajectory(thing, states, confidences, poses, approved, good, np.broadcast_to(np.eye(4), poses.shape))
+        poses[withheld], errors[withheld], good[withheld], confidences[withheld] = np.nan, np.nan, False, 0
+    return Trajectory(
+        thing, states, confidences, poses, errors, approved, good, np.broadcast_to(np.eye(4), poses.shape)
+    )
 
 
 def _from_first(trajectory: Trajectory) -> Trajectory:
     if not trajectory.good.any():
         raise InputError(f"{trajectory.thing.name} has no confirmed pose among the chosen frames to be the first.")
-    first = np.linalg.inv(trajectory.poses[np.argmax(trajectory.good)])
+    first = np.linalg.inv(trajectory.poses[start := np.argmax(trajectory.good)])
     return replace(
-        trajectory, poses=first @ trajectory.poses, reference_from_camera=first @ trajectory.reference_from_camera
+        trajectory,
+        poses=first @ trajectory.poses,
+        errors=_relative_errors(trajectory, trajectory, np.full(len(trajectory.poses), start)),
+        reference_from_camera=first @ trajectory.reference_from_camera,
     )
 
 
@@ -147,7 +158,20 @@ def _from_other(trajectory: Trajectory, base: Trajectory) -> Trajectory:
         [max(pair, key=STATES.index) for pair in zip(trajectory.states, theirs, strict=True)],
         np.minimum(trajectory.confidences, base.confidences),
         base_from_camera @ trajectory.poses,
+        _relative_errors(trajectory, base, np.arange(len(base.poses))),
         trajectory.approved & base.approved,
         trajectory.good & base.good,
         base_from_camera,
     )
+
+
+def _relative_errors(trajectory: Trajectory, base: Trajectory, frames: Integers) -> Floats:
+    """Against the base on those frames. Its errors add, and its turn swings whatever lies away from its centre."""
+    arms = _centres(trajectory.thing, trajectory.poses) - _centres(base.thing, base.poses[frames])
+    errors = trajectory.errors + base.errors[frames]
+    errors[:, 0] += 1000 * np.linalg.norm(arms, axis=1) * np.radians(base.errors[frames, 1])
+    return errors
+
+
+def _centres(thing: TrackedObject, poses: Floats) -> Floats:
+    return poses[:, :3] @ np.append(mesh_of(thing).centre, 1)

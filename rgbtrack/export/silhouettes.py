@@ -11,10 +11,10 @@ from rgbtrack.geometry.camera import Camera
 from rgbtrack.project.assets import model_of
 from rgbtrack.render.model import Model
 from rgbtrack.render.picture import render_in_window, window_of
-from rgbtrack.tracking.results import State
+from rgbtrack.tracking.results import VOUCHED, State
 
-_RIM = 0.03
-"""Of the object's size. The tracker's own mask is coarse, so a thinner difference is no occlusion."""
+_RIM = 0.01
+"""Of the object's size. The stored mask is not of the very same pose, so a thinner difference is no occlusion."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Silhouette:
 def silhouettes(selection: Selection, frame: int, camera: Camera) -> list[Silhouette]:
     """For the objects that are good on this frame. `camera` is the clip's, with or without its distortion."""
     project, document = selection.project, selection.project.document
-    poses = {id: track.pose(frame) for id, track in project.tracks.items() if track.state(frame) is State.TRACKING}
+    poses = {id: track.pose(frame) for id, track in project.tracks.items() if track.state(frame) in VOUCHED}
     chosen = [trajectory for trajectory in selection.trajectories if trajectory.good[frame]]
     poses |= {trajectory.thing.id: trajectory.poses[frame] for trajectory in chosen}
     depths = {
@@ -44,8 +44,10 @@ def silhouettes(selection: Selection, frame: int, camera: Camera) -> list[Silhou
             mask = seen.to_mask(camera.width, camera.height)
             if camera != document.camera:
                 mask = document.required_camera().undistorted(mask * np.uint8(255)) > 127
-            rim = max(2, round(_RIM * np.sqrt(np.count_nonzero(whole))))
-            visible &= mask | ~grow(shrink(whole & ~mask, rim), 2 * rim)
+            rim = max(seen.window.step, round(_RIM * np.sqrt(np.count_nonzero(whole))))
+            visible &= mask | ~grow(shrink(~mask, rim) & shrink(whole, rim), 2 * rim)
+        elif trajectory.states[frame] is State.PLACED:
+            visible[:] = False
         found.append(Silhouette(trajectory, whole, visible))
     return found
 

@@ -9,7 +9,7 @@ from rgbtrack.export.quaternions import continuous_quats_xyzw
 from rgbtrack.export.seam import Exporter
 from rgbtrack.export.selection import Selection
 
-_COLUMNS = "frame,time,object,state,confidence,tx,ty,tz,qx,qy,qz,qw,approved,relative_to,estimates"
+_COLUMNS = "frame,time,object,state,confidence,tx,ty,tz,qx,qy,qz,qw,approved,relative_to,estimates,error_mm,error_deg"
 
 
 def _write(selection: Selection, path: Path) -> None:
@@ -23,6 +23,7 @@ def _write(selection: Selection, path: Path) -> None:
                 pose = ["" if np.isnan(value) else f"{value:.8f}" for value in values[frame]]
                 state = [trajectory.states[frame], f"{trajectory.confidences[frame]:.3f}"]
                 extra = [int(trajectory.approved[frame]), selection.reference, estimates]
+                extra += ["" if np.isnan(bound) else f"{bound:.2f}" for bound in trajectory.errors[frame]]
                 writer.writerow([frame, f"{times[frame]:.6f}", _as_text(trajectory.thing.name), *state, *pose, *extra])
 
 

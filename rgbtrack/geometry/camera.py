@@ -114,6 +114,10 @@ class Camera:
         cx, cy = (self.cx + 0.5) * sx - 0.5, (self.cy + 0.5) * sy - 0.5
         return Camera(self.fx * sx, self.fy * sy, cx, cy, width, height, self.distortion, self.fisheye)
 
+    def with_focal(self, factor: float) -> "Camera":
+        """The camera with a longer lens."""
+        return replace(self, fx=self.fx * factor, fy=self.fy * factor)
+
     def turned(self) -> "Camera":
         """The camera of the picture after a quarter turn anticlockwise, which takes (x, y) to (y, −x)."""
         d = list(self.distortion)

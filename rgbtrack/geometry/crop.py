@@ -91,10 +91,10 @@ class Crop:
         """The share of each crop pixel that a region covers."""
         return self._sample(region.blocks.astype(np.float32), region.window)
 
-    def to_region(self, mask: Mask) -> Region | None:
-        """A mask of this crop as a region of the real picture."""
+    def to_region(self, mask: Mask, blocks: int = _REGION_BLOCKS) -> Region | None:
+        """A mask of this crop as a region of the real picture, of about `blocks` a side or fewer."""
         x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
-        window = self._window_of(x - 1, y - 1, x + width, y + height, _REGION_BLOCKS) if width else None
+        window = self._window_of(x - 1, y - 1, x + width, y + height, blocks) if width else None
         if window is None:
             return None
         grid = self.camera.window(window.left, window.top, window.width, window.height, window.step)

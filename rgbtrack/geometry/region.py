@@ -3,6 +3,7 @@
 import math
 import struct
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -113,3 +114,11 @@ class Region:
         bits = np.frombuffer(zlib.decompress(packed[_HEADER.size :]), np.uint8)
         flags = np.unpackbits(bits, count=window.width * window.height)
         return Region(window, flags.reshape(window.height, window.width).astype(bool))
+
+
+def clear_of(regions: Sequence[Region], grey: Image, scale: float) -> Image:
+    """A mask for OpenCV's detectors that leaves out the regions' boxes, on a picture that was scaled to `grey`."""
+    clear = np.full_like(grey, 255)
+    for region in regions:
+        cv2.fillConvexPoly(clear, np.rint(region.corners * scale).astype(np.int32), 0)
+    return clear

@@ -56,6 +56,12 @@ def vector_from_rotation(rotation: Floats) -> Floats:
     return axis * math.copysign(angle, axis @ sine_axis)
 
 
+def nearest_rotation(matrix: Floats) -> Floats:
+    """The rotation that differs least from a 3×3 matrix."""
+    left, _, right = np.linalg.svd(matrix)
+    return left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
+
+
 def interpolate(a: Pose, b: Pose, share: float) -> Pose:
     """The pose `share` of the way from `a` to `b`."""
     turn = rotation_from_vector(share * vector_from_rotation(b[:3, :3] @ a[:3, :3].T))
@@ -111,3 +117,8 @@ def sphere_directions(count: int) -> Floats:
 def changed(pose: Pose, change: Floats, diameter: float) -> Pose:
     """Turned about its own origin by the first three of `change`, and shifted by the rest in diameters."""
     return make_pose(rotation_from_vector(change[:3]) @ pose[:3, :3], pose[:3, 3] + change[3:] * diameter)
+
+
+def change_between(pose: Pose, other: Pose, diameter: float) -> Floats:
+    """The change that makes `changed` give the other pose."""
+    return np.append(vector_from_rotation(other[:3, :3] @ pose[:3, :3].T), (other[:3, 3] - pose[:3, 3]) / diameter)

@@ -1,8 +1,8 @@
 """What every source of frames offers, and ways to walk through one."""
 
 from collections import deque
-from collections.abc import Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -20,7 +20,11 @@ _FRAMES_AHEAD = 3
 _CHEAPER_THAN_A_SEEK = 16
 _BACKWARD_CHUNK_BYTES = 128 * 2**20
 
+THREADS = 2
+
 Item = TypeVar("Item")
+Made = TypeVar("Made")
+Outcome = TypeVar("Outcome")
 
 
 class Clip(Protocol):
@@ -75,6 +79,11 @@ def sample(clip: Clip, indices: Sequence[int]) -> Generator[Frame]:
         yield from (frame for frame in clip.frames(int(run[0]), int(run[-1]) + 1) if frame.index in run)
 
 
+def spread(items: Sequence[Item], count: int) -> list[Item]:
+    """Up to `count` of them, evenly from the first to the last."""
+    return [items[n] for n in np.linspace(0, len(items) - 1, min(count, len(items))).astype(int)]
+
+
 def ahead(items: Generator[Item], count: int, name: str) -> Generator[Item]:
     """The same items, none of which may be None. A thread of that name keeps `count` of them ready."""
     with closing(items), ThreadPoolExecutor(1, name) as thread:
@@ -85,6 +94,28 @@ def ahead(items: Generator[Item], count: int, name: str) -> Generator[Item]:
                 yield item
         finally:
             thread.shutdown(cancel_futures=True)
+
+
+def reporting(work: Generator[Item, None, Outcome], report: Callable[[Item], Made]) -> Generator[Made, None, Outcome]:
+    """The same work, which yields a `report` of each of its steps."""
+    with closing(work):
+        while True:
+            try:
+                step = next(work)
+            except StopIteration as end:
+                return end.value
+            yield report(step)
+
+
+def in_threads(work: Callable[[Item], Made], items: Generator[Item]) -> Generator[Made]:
+    """What `work` makes of each item, in their order. Only a few are under way at a time."""
+    with closing(items), ThreadPoolExecutor(THREADS, "worker") as threads:
+        coming: deque[Future[Made]] = deque()
+        for item in items:
+            coming.append(threads.submit(work, item))
+            if len(coming) > THREADS:
+                yield coming.popleft().result()
+        yield from (future.result() for future in coming)
 
 
 def read_ahead(clip: Clip, indices: range) -> Generator[tuple[int, Frame | None]]:

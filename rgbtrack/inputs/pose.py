@@ -6,7 +6,7 @@ import numpy as np
 
 from rgbtrack.arrays import Floats, Pose
 from rgbtrack.errors import InputError
-from rgbtrack.geometry.transforms import make_pose
+from rgbtrack.geometry.transforms import make_pose, nearest_rotation
 from rgbtrack.inputs.text import parse_numbers, read_text
 
 
@@ -22,7 +22,6 @@ def pose_from_numbers(numbers: Floats, source: str) -> Pose:
     if len(numbers) == 16 and not np.allclose(numbers[12:], (0, 0, 0, 1), atol=1e-5):
         raise InputError(f"{source}: the last row must be 0 0 0 1. Is the matrix transposed?")
     matrix = numbers[:12].reshape(3, 4)
-    left, stretch, right = np.linalg.svd(matrix[:, :3])
-    if not np.allclose(stretch, 1, atol=0.02) or np.linalg.det(matrix[:, :3]) < 0:
+    if not np.allclose(np.linalg.svdvals(matrix[:, :3]), 1, atol=0.02) or np.linalg.det(matrix[:, :3]) < 0:
         raise InputError(f"{source}: the upper left 3×3 block is not a rotation.")
-    return make_pose(left @ right, matrix[:, 3])
+    return make_pose(nearest_rotation(matrix[:, :3]), matrix[:, 3])

@@ -129,6 +129,8 @@ class Document(Strict):
     rectified_camera: Camera | None = None
     """The calibration's other reading, if it has one and nobody has said which is meant."""
     camera_source: CameraSource = CameraSource.CALIBRATION
+    focal_spread: Positive | None = None
+    """The standard deviation of the focal length's logarithm, if a run has held a guess against the footage."""
     settings: Settings = Settings()
     objects: tuple[TrackedObject, ...] = ()
     other_inputs: tuple[ProjectPath, ...] = ()

@@ -112,10 +112,20 @@ def set_camera(
     if old is not None and old != camera:
         for thing in document.objects:
             _refuse_if_approved(thing, thing.approved)
-            points = mesh_of(thing).extreme_points
-            poses = {frame: pose_for_camera(seed.pose, old, camera, points) for frame, seed in thing.seeds.items()}
-            document = document.with_object(_with_seed_poses(thing, poses).but(coverage=Coverage()))
-    return note_inputs(document, file).but(camera=camera, camera_source=source, rectified_camera=rectified)
+            document = document.with_object(_seen_by(thing, old, camera).but(coverage=Coverage()))
+    return note_inputs(document, file).but(
+        camera=camera, camera_source=source, rectified_camera=rectified, focal_spread=None
+    )
+
+
+def refined_focal(document: Document, factor: float, spread: float) -> Document:
+    """Take in what a run has found of a guessed focal length. Its results are under the new one, and stay."""
+    if factor != 1:
+        camera = document.required_camera().with_focal(factor)
+        for thing in document.objects:
+            document = document.with_object(_seen_by(thing, document.required_camera(), camera))
+        document = document.but(camera=camera, camera_source=CameraSource.ESTIMATE)
+    return document.but(focal_spread=spread)
 
 
 def set_settings(document: Document, settings: Settings) -> Document:
@@ -220,6 +230,11 @@ def in_doubt(seed: Seed, other_pictures: bool) -> Seed:
     kind = SeedKind.PLACED if other_pictures or seed.kind is SeedKind.CONFIRMED else seed.kind
     doubt, stale = Check("checked against the new file", 0, 1), other_pictures or seed.mask_is_stale
     return seed.but(kind=kind, mask_is_stale=stale, confidence=0.0, doubt=doubt)
+
+
+def _seen_by(thing: TrackedObject, old: Camera, new: Camera) -> TrackedObject:
+    points = mesh_of(thing).extreme_points
+    return _with_seed_poses(thing, {n: pose_for_camera(seed.pose, old, new, points) for n, seed in thing.seeds.items()})
 
 
 def _with_seed_poses(thing: TrackedObject, poses: dict[int, Pose]) -> TrackedObject:

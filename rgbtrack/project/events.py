@@ -28,6 +28,9 @@ def change_at(project: Project, id: int, frame: int) -> Change:
         check = Check(
             "confidence", owner.confidence, settings.keep_confidence if held else settings.candidate_confidence
         )
+        if State.PLACED in (result.state, before.state) and held:
+            owner = result if result.state is State.PLACED else before
+            check = Check("visible share", owner.visible_share, settings.min_visible_share)
         if held and project.tracks[id].is_contradicted(owner.frame):
             check = Check("camera borne out by the footage", 0, 1)
         return Change(owner.frame, Event(before.state, check), owner.pose, owner.confidence)

@@ -17,7 +17,7 @@ from rgbtrack.inputs.clip import read_frame
 from rgbtrack.project.assets import clip_of, target_of
 from rgbtrack.project.document import Document
 from rgbtrack.propose.registration import register
-from rgbtrack.tracking.camera_fit import View, focal_factor, with_focal
+from rgbtrack.tracking.camera_fit import View, focal_factor
 from rgbtrack.tracking.results import State
 from rgbtrack.tracking.solution import Solution
 
@@ -44,7 +44,7 @@ def estimate_camera(
         if len(views) < 5:
             break
         factor, spread = focal_factor(camera, views)
-        camera = with_focal(camera, factor)
+        camera = camera.with_focal(factor)
         if abs(math.log(factor)) < _SETTLED:
             if spread < _VAGUE:
                 return camera

@@ -46,7 +46,13 @@ def migrate_from_2(database: sqlite3.Connection) -> None:
     database.execute("DELETE FROM findings")
 
 
-MIGRATIONS = (migrate_from_1, migrate_from_2)
+def migrate_from_3(database: sqlite3.Connection) -> None:
+    """Its results have no error bounds."""
+    for column in ("error_mm", "error_deg"):
+        database.execute(f"ALTER TABLE results ADD COLUMN {column} REAL")
+
+
+MIGRATIONS = (migrate_from_1, migrate_from_2, migrate_from_3)
 
 
 def _unchecked(thing: dict[str, Any], document: dict[str, Any]) -> list[list[int]]:

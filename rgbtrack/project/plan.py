@@ -60,6 +60,8 @@ def plan_tasks(
     fixed, open_frames, chosen = fixed_frames(thing, count), track.open_frames(), np.zeros(count, bool)
     if not fixed.any():
         return
+    if document.settings.still and open_frames.any():  # one pose stands for all frames
+        open_frames = ~thing.approved.flags(count)
     for gap in Spans.from_flags(~fixed).ranges():
         chosen[max(gap.start - 1, 0) : gap.stop + 1] |= open_frames[gap.start : gap.stop].any()
     for frames in Spans.from_flags(chosen | open_frames).ranges():

@@ -1,5 +1,6 @@
 """An open project: the one owner of the document, its history and its results."""
 
+import math
 import secrets
 import time
 from collections.abc import Callable
@@ -154,6 +155,8 @@ class Project:
         track, stored = self.tracks[id], self._unsaved.get((id, frame))
         if stored is None:
             stored = next(self._store.read_results(int(track.runs[frame]), id, range(frame, frame + 1)), None)
+        if stored and not track.has_errors(frame):
+            stored = replace(stored, error_mm=None, error_deg=None)
         if seed := track.thing.seeds.get(frame):
             fresh = stored if stored and not track.stale[frame] else Result(frame, State.PENDING)
             return replace(
@@ -161,7 +164,7 @@ class Project:
                 state=track.state(frame),
                 confidence=track.confidence(frame),
                 pose=track.pose(frame),
-                visible_share=fresh.visible_share or 1.0,
+                visible_share=fresh.visible_share or float(fresh.state is not State.PLACED),
                 packed_mask=seed.packed_mask if seed.mask else fresh.packed_mask,
             )
         if stored is None or frame in track.thing.absent:
@@ -183,7 +186,8 @@ class Project:
     def accept(self, progress: Progress) -> bool:
         """Take in results, unless the project has changed since their plan. A whole run is one step of undo.
 
-        If the run has found the footage to be rectified, the camera changes, and all is stale again.
+        The last may change the camera: its focal length if that was a guess; or all of it, which makes all stale
+        again, if the footage is rectified.
         """
         if progress.revision != self.revision:
             return False
@@ -197,6 +201,10 @@ class Project:
             track.notes = track.notes if update.notes is None else update.notes
             self._unsaved_findings += update.findings
             self._dirty = True
+        if focal := progress.focal:  # in the transaction of the poses that rest on it
+            self.document = edits.refined_focal(self.document, math.exp(focal.change), focal.spread)
+            for thing in self.document.objects:
+                self.tracks[thing.id].thing = thing
         if examination := progress.examination:
             for id, verdict in examination.verdicts.items():
                 self.tracks[id].judge(verdict)

@@ -24,6 +24,8 @@ class Row(NamedTuple):
     checks: str
     event: str | None
     mask: bytes | None
+    error_mm: float | None
+    error_deg: float | None
 
 
 def to_row(result: Result) -> Row:
@@ -46,6 +48,8 @@ def to_row(result: Result) -> Row:
         ),
         json.dumps(event) if event else None,
         result.packed_mask,
+        result.error_mm,
+        result.error_deg,
     )
 
 
@@ -64,7 +68,18 @@ def from_row(row: Row) -> Result:
         )
     pose = np.frombuffer(row.pose, "<f8").reshape(4, 4).copy() if row.pose else None
     checks = tuple(Check(*check) for check in json.loads(row.checks))
-    return Result(row.frame, State(row.state), row.confidence, pose, row.visible_share, row.mask, checks, event)
+    return Result(
+        row.frame,
+        State(row.state),
+        row.confidence,
+        pose,
+        row.visible_share,
+        row.mask,
+        checks,
+        event,
+        row.error_mm,
+        row.error_deg,
+    )
 
 
 def finding_to_text(finding: Finding) -> str:

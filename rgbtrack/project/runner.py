@@ -1,5 +1,6 @@
 """Carries out a plan, one stretch after another."""
 
+import math
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -13,12 +14,15 @@ from rgbtrack.geometry.frame import Frame
 from rgbtrack.hypotheses.checkers import Checkers
 from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.hypotheses.neighbours import Neighbour
-from rgbtrack.inputs.clip import Clip
+from rgbtrack.inputs.clip import Clip, reporting
 from rgbtrack.project.assets import clip_of, model_of, target_of
+from rgbtrack.project.edits import refined_focal
+from rgbtrack.project.finishing import Solved, finish
 from rgbtrack.project.objections import Examination, examine
 from rgbtrack.project.plan import Plan, Task
 from rgbtrack.project.rows import finding_from_text, finding_to_text
 from rgbtrack.project.spans import Spans
+from rgbtrack.refine.refinement import Focal
 from rgbtrack.tracking.preview import preview
 from rgbtrack.tracking.results import Result, State
 from rgbtrack.tracking.solution import Solution
@@ -33,7 +37,7 @@ class Update:
     findings: Sequence[tuple[str, int, str]] = ()
     """Rows for the project file: a key, a frame and a finding."""
     notes: tuple[str, ...] | None = None
-    """Given with a stretch's final results: what the person should know of them."""
+    """Given with the final results: what the person should know of them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,44 +52,71 @@ class Progress:
     done: int
     total: int
     examination: Examination | None = None
-    """With a run's last results."""
+    focal: Focal | None = None
+    """These two come with a run's last results, the second if it has held a guess against the footage."""
+    stage: str = "Tracking"
+    """Once every frame is `done`, what is being done with the whole clip."""
+
+    @property
+    def activity(self) -> str:
+        """A few words for a person."""
+        return self.stage if self.stage == Progress.stage else f"{self.stage}, frame {self.index}"
 
 
 def run_plan(plan: Plan, watched: bool = False) -> Generator[Progress]:
     """Track, yielding after each frame. To cancel, close the generator.
 
     If it is `watched`, each stretch is first followed without any check, so that there is something to see at once.
+    No frame is settled before the end, so a run that is stopped while it refines does that again when it resumes.
     """
-    clip, done = clip_of(plan.document), 0
+    if not plan.tasks:
+        return
+    done, solved = 0, []
     for task in plan.tasks:
-        stretch, id = task.stretch, task.object_id
-        target = target_of(plan.document, plan.document.object(id))
-        with ThreadPoolExecutor(1, "loader") as loader:
-            loading = loader.submit(Checkers.load, target.settings, target.mask_folder)
-            if watched and not task.stored:
-                with closing(preview(stretch, target, clip)) as glimpses:
-                    for frame, result in glimpses:
-                        yield Progress(plan.revision, (Update(id, [result]),), frame.index, frame, done, plan.steps)
-        checkers = loading.result()
-        key = f"{task.key} {checkers.grade}"
-        findings = {frame: finding_from_text(text) for under, frame, text in task.stored if under == key}
-        solution = Solution(stretch, target, clip, checkers, findings, partial(_neighbours, plan, id))
-        reached = set(findings)
-        with closing(solution.grow()) as steps:
-            for step in steps:
-                reached.add(step.index)
-                results = [r for r in step.results if r.frame not in task.kept and r.frame not in task.shared]
-                rows = [(key, finding.sighting.frame, finding_to_text(finding)) for finding in step.findings]
-                update = Update(id, results, rows)
-                yield Progress(plan.revision, (update,), step.index, step.frame, done + len(reached), plan.steps)
-        results = [result for result in solution.results(stretch.frames) if result.frame not in task.kept]
+        solved.append((yield from _solve(plan, task, done, watched)))
+        done += len(task.stretch.frames)
+    idle = (Update(plan.tasks[-1].object_id, ()),)
+    finished = yield from reporting(
+        finish(plan, solved), lambda step: Progress(plan.revision, idle, step[1], None, done, done, stage=step[0])
+    )
+    document, updates = plan.document, []
+    if finished.focal:
+        document = refined_focal(document, math.exp(finished.focal.change), finished.focal.spread)
+    for id, results in finished.results.items():
         for result in results:
             plan.tracks[id].put(1, result, settled=True)
-        done += len(stretch.frames)
-        notes = checkers.note, solution.note, _left_out(clip, solution.unreadable), _free_choice(task, target)
-        update = Update(id, results, notes=tuple(filter(None, notes)))
-        examination = examine(plan.document, plan.tracks) if task is plan.tasks[-1] else None
-        yield Progress(plan.revision, (update,), step.index, step.frame, done, plan.steps, examination)
+        updates.append(Update(id, results, notes=finished.notes[id]))
+    last, examination = plan.tasks[-1].stretch.frames[-1], examine(document, plan.tracks)
+    yield Progress(plan.revision, tuple(updates), last, None, done, done, examination, finished.focal)
+
+
+def _solve(plan: Plan, task: Task, done: int, watched: bool) -> Generator[Progress, None, Solved]:
+    clip, stretch, id = clip_of(plan.document), task.stretch, task.object_id
+    target = target_of(plan.document, plan.document.object(id))
+    with ThreadPoolExecutor(1, "loader") as loader:
+        loading = loader.submit(Checkers.load, target.settings, target.mask_folder)
+        if watched and not task.stored:
+            with closing(preview(stretch, target, clip)) as glimpses:
+                for frame, result in glimpses:
+                    yield Progress(plan.revision, (Update(id, [result]),), frame.index, frame, done, plan.steps)
+    checkers = loading.result()
+    key = f"{task.key} {checkers.grade}"
+    findings = {frame: finding_from_text(text) for under, frame, text in task.stored if under == key}
+    solution = Solution(stretch, target, clip, checkers, findings, partial(_neighbours, plan, id))
+    reached = set(findings)
+    with closing(solution.grow()) as steps:
+        for step in steps:
+            reached.add(step.index)
+            results = [r for r in step.results if r.frame not in task.kept and r.frame not in task.shared]
+            rows = [(key, finding.sighting.frame, finding_to_text(finding)) for finding in step.findings]
+            update = Update(id, results, rows)
+            yield Progress(plan.revision, (update,), step.index, step.frame, done + len(reached), plan.steps)
+    results = solution.results(stretch.frames)
+    for result in results:
+        if result.frame not in task.kept:
+            plan.tracks[id].put(1, result, settled=True)
+    notes = checkers.note, solution.note, _left_out(clip, solution.unreadable), _free_choice(task, target)
+    return Solved(task, results, findings, solution.judge, tuple(filter(None, notes)))
 
 
 def _left_out(clip: Clip, frames: list[int]) -> str | None:

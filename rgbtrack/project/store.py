@@ -16,7 +16,7 @@ from rgbtrack.project.rows import Row, from_row, to_row
 from rgbtrack.tracking.results import Result
 
 SUFFIX = ".rgbtrack"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _APPLICATION_ID = int.from_bytes(APPLICATION_ID)
 
 _SCHEMA = f"""
@@ -28,7 +28,7 @@ CREATE TABLE history (
 CREATE TABLE results (
     run INTEGER NOT NULL, object INTEGER NOT NULL, frame INTEGER NOT NULL, state TEXT NOT NULL,
     confidence REAL NOT NULL, visible_share REAL NOT NULL, pose BLOB, checks TEXT NOT NULL, event TEXT, mask BLOB,
-    PRIMARY KEY (run, object, frame)
+    error_mm REAL, error_deg REAL, PRIMARY KEY (run, object, frame)
 );
 {FINDINGS_SCHEMA};
 """
@@ -159,7 +159,7 @@ class Store:
     def write_results(self, run: int, results: Sequence[tuple[int, Result]]) -> None:
         """Store results with their objects' ids."""
         rows = [(run, id, *to_row(result)) for id, result in results]
-        self._database.executemany(f"INSERT OR REPLACE INTO results VALUES ({', '.join('?' * 10)})", rows)
+        self._database.executemany(f"INSERT OR REPLACE INTO results VALUES ({', '.join('?' * 12)})", rows)
 
     def read_results(self, run: int, id: int, frames: range) -> Iterator[Result]:
         """One run's results for an object over a range."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from rgbtrack.project.spans import Spans
 from rgbtrack.project.track import STATES, Track
-from rgbtrack.tracking.results import State
+from rgbtrack.tracking.results import VOUCHED, State
 
 UNCHECKED = (
     "These poses are from an earlier release, which could be wrong without saying so. "
@@ -28,7 +28,7 @@ class Summary:
         """Sum up a track."""
         counts = dict(zip(STATES, np.bincount(track.codes(), minlength=len(STATES)).tolist(), strict=True))
         notes = track.notes + track.verdict.notes + (UNCHECKED,) * track.has_unchecked()
-        return Summary(track.thing.name, counts, Spans.from_flags(~track.where(State.TRACKING, State.ABSENT)), notes)
+        return Summary(track.thing.name, counts, Spans.from_flags(~track.where(*VOUCHED, State.ABSENT)), notes)
 
     def __str__(self) -> str:
         text = f"{self.name}: " + ", ".join(f"{count} {state}" for state, count in self.counts.items() if count)

@@ -9,11 +9,11 @@ from rgbtrack.arrays import Floats, Integers, Mask, Pose
 from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.project.document import Coverage, TrackedObject, Verdict
 from rgbtrack.project.spans import Spans
-from rgbtrack.tracking.results import Result, State
+from rgbtrack.tracking.results import VOUCHED, Result, State
 
 STATES = tuple(State)
 """`Track.codes` holds positions in this."""
-_TRACKING, _RECOVERING, _LOST, _ABSENT, _PENDING = range(len(STATES))
+_TRACKING, _PLACED, _RECOVERING, _LOST, _ABSENT, _PENDING = range(len(STATES))
 _EVEN = 0.5
 
 
@@ -36,6 +36,7 @@ class Track:
         self._codes = np.full(frame_count, _PENDING, np.uint8)
         self._poses: Floats = np.full((frame_count, 4, 4), np.nan)
         self._confidences: Floats = np.zeros(frame_count)
+        self._errors: Floats = np.full((frame_count, 2), np.nan)
 
     def __len__(self) -> int:
         return len(self.runs)
@@ -55,7 +56,7 @@ class Track:
         self.unchecked, self.notes = thing.coverage.unchecked.flags(len(self)), thing.coverage.notes
         self.judge(thing.coverage.verdict)
         self._codes[changed], self._poses[changed], self._confidences[changed] = _PENDING, np.nan, 0
-        for values in self.signals.values():
+        for values in (self._errors, *self.signals.values()):
             values[changed] = np.nan
         return {int(run): Spans.from_flags(changed & (runs == run)) for run in np.unique(runs[changed]) if run}
 
@@ -75,6 +76,7 @@ class Track:
             self._codes[frame], self._confidences[frame] = STATES.index(result.state), result.confidence
             self._poses[frame] = np.nan if result.pose is None else result.pose
             self.visible_shares[frame] = result.visible_share
+            self._errors[frame] = np.array([result.error_mm, result.error_deg], float)
             for check in result.checks:
                 if check.name not in self.signals:
                     self.signals[check.name] = np.full((len(self), 2), np.nan, np.float32)
@@ -122,10 +124,11 @@ class Track:
     def state(self, frame: int) -> State:
         """The state of one frame. A seed's is that of its own check until the frames around it are solved."""
         stored = State.PENDING if self.stale[frame] else STATES[self._codes[frame]]
-        stored = State.RECOVERING if stored is State.TRACKING and self._contradicted[frame] else stored
+        stored = State.RECOVERING if stored in VOUCHED and self._contradicted[frame] else stored
         if seed := self.thing.seeds.get(frame):
-            doubted = stored is not State.TRACKING if self._is_fresh(frame) else seed.doubt or self._contradicted[frame]
-            return State.RECOVERING if doubted else State.TRACKING
+            if self._is_fresh(frame):
+                return stored if stored in VOUCHED else State.RECOVERING
+            return State.RECOVERING if seed.doubt or self._contradicted[frame] else State.TRACKING
         return State.ABSENT if frame in self.thing.absent else stored
 
     def pose(self, frame: int) -> Pose | None:
@@ -138,7 +141,7 @@ class Track:
 
     def nearest_pose(self, frame: int) -> Pose | None:
         """The pose of the seed or confirmed frame that is nearest in time, even a stale one."""
-        known = self._codes == _TRACKING
+        known = self._codes <= _PLACED
         known[self.thing.absent.flags(len(self))] = False
         known[list(self.thing.seeds)] = True
         frames = np.flatnonzero(known)
@@ -153,7 +156,7 @@ class Track:
     def codes(self) -> Integers:
         """Each frame's state as a position in `STATES`."""
         codes = np.where(self.stale, _PENDING, self._codes).astype(np.uint8)
-        codes[self._contradicted & (codes == _TRACKING)] = _RECOVERING
+        codes[self._contradicted & (codes <= _PLACED)] = _RECOVERING
         codes[self.thing.absent.flags(len(self))] = _ABSENT
         for frame in self.thing.seeds:
             codes[frame] = STATES.index(self.state(frame))
@@ -164,7 +167,7 @@ class Track:
         return np.isin(self.codes(), [STATES.index(state) for state in states])
 
     def poses(self) -> Floats:
-        """(N, 4, 4) `camera_from_object`; NaN unless the frame is `tracking` or `recovering`."""
+        """(N, 4, 4) `camera_from_object`; NaN unless the frame is `tracking`, `placed` or `recovering`."""
         poses = self._poses.copy()
         for frame in self.thing.seeds:
             poses[frame] = self.pose(frame)
@@ -176,6 +179,14 @@ class Track:
         confidences = np.where(self.codes() > _LOST, 0, self._confidences)
         confidences[list(self.thing.seeds)] = [self.confidence(frame) for frame in self.thing.seeds]
         return np.where(self._contradicted, confidences.clip(max=_EVEN), confidences)
+
+    def errors(self) -> Floats:
+        """(N, 2): `Result.error_mm` and `error_deg`, with NaN for None."""
+        return np.where((self.where(*VOUCHED) & ~self.stale)[:, None], self._errors, np.nan)
+
+    def has_errors(self, frame: int) -> bool:
+        """Whether the bounds that are stored for a frame stand."""
+        return self.state(frame) in VOUCHED and not self.stale[frame]
 
     def confirmed_in(self, frames: range) -> Spans:
         """The frames of a range that may be approved."""

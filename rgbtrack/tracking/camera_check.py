@@ -13,7 +13,7 @@ import numpy as np
 from rgbtrack.arrays import Floats
 from rgbtrack.engine.target import RIGHT
 from rgbtrack.geometry.camera import Camera
-from rgbtrack.tracking.camera_fit import View, with_focal
+from rgbtrack.tracking.camera_fit import View
 from rgbtrack.tracking.zoom import Background
 
 LEAST_VIEWS = 3
@@ -67,7 +67,7 @@ def _other_resolution(camera: Camera, views: Sequence[View]) -> Objection | None
     shares = np.array([camera.cx, camera.cy]) / middle
     if abs(shares - 1).max() < 2 * _OFF_CENTRE or shares.min() <= 0:
         return None
-    rival = replace(with_focal(camera, 1 / shares.min()), cx=middle[0], cy=middle[1])
+    rival = replace(camera.with_focal(1 / shares.min()), cx=middle[0], cy=middle[1])
     is_scaled = np.ptp(np.log(shares)) < _OFF_CENTRE  # few crops move it alike along both sides
     if _saving(_costs(views, camera), _costs(views, rival)) < (-_CLEARLY if is_scaled else _SLIGHTLY):
         return None
@@ -84,10 +84,10 @@ def _other_lens(camera: Camera, views: Sequence[View]) -> Objection | None:
     def best(rivals: list[Camera]) -> tuple[Camera, Floats]:
         return min(((rival, _costs(views, rival)) for rival in rivals), key=lambda entry: np.log(entry[1]).sum())
 
-    rival, costs = best([with_focal(camera, factor) for factor in _FOCALS])
+    rival, costs = best([camera.with_focal(factor) for factor in _FOCALS])
     lenses = [_bent(lens, barrel) for lens in dict.fromkeys((camera, rival)) for barrel in _BARRELS]
     if (bent := best([rival, camera.without_distortion, *lenses])[0]).distortion != camera.distortion:
-        rival, costs = best([with_focal(bent, factor) for factor in _FOCALS[3:-3]])
+        rival, costs = best([bent.with_focal(factor) for factor in _FOCALS[3:-3]])
     if not _beats(given, costs) or _moves(views, camera, rival) < RIGHT:
         return None
     if not _beats(_with_best_stretch(views, camera), _with_best_stretch(views, rival)):
@@ -110,7 +110,7 @@ def _zoom(camera: Camera, views: Sequence[View], backgrounds: dict[int, Backgrou
         return None
     zoomed = {int(frame): growth for frame, growth in zip(frames, growths, strict=True) if abs(growth) > most / 2}
     views = [view for view in views if view.index in zoomed]
-    costs = np.array([view.refit(with_focal(camera, math.exp(zoomed[view.index])))[0] for view in views])
+    costs = np.array([view.refit(camera.with_focal(math.exp(zoomed[view.index])))[0] for view in views])
     furthest = int(np.argmax(abs(growths)))
     is_flat = pictures[start].growth_to(pictures[furthest])[1]
     if _saving(_costs(views, camera), costs) < (-_CLEARLY if is_flat else _CLEARLY):

@@ -1,7 +1,7 @@
 """How well the mesh would fit a frame under another camera. Only perspective tells two cameras apart."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -80,14 +80,9 @@ class View:
         return float(matches[:, 8] @ np.log1p(squared.clip(0) / _OUTLIER**2)), make_pose(facing.T) @ pose
 
 
-def with_focal(camera: Camera, factor: float) -> Camera:
-    """The camera with a longer lens."""
-    return replace(camera, fx=camera.fx * factor, fy=camera.fy * factor)
-
-
 def focal_factor(camera: Camera, views: Sequence[View]) -> tuple[float, float]:
     """The best factor on a camera's focal length, and its relative spread when the views are resampled."""
-    costs = np.array([[view.refit(with_focal(camera, factor))[0] for factor in _FACTORS] for view in views])
+    costs = np.array([[view.refit(camera.with_focal(factor))[0] for factor in _FACTORS] for view in views])
     draws = np.random.default_rng(0).multinomial(len(costs), np.full(len(costs), 1 / len(costs)), 200)
     spread = np.log(_FACTORS[np.argmin(draws @ costs, axis=1)]).std()
     return float(_FACTORS[np.argmin(costs.sum(axis=0))]), float(spread)

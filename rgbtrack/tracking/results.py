@@ -8,13 +8,18 @@ from rgbtrack.geometry.region import Region
 
 
 class State(StrEnum):
-    """Only `TRACKING` vouches for a pose."""
+    """From the best to the worst. Only the first two vouch for a pose."""
 
     TRACKING = "tracking"
+    PLACED = "placed"
+    """In a still scene: the object cannot be seen, but the scene fixes its pose."""
     RECOVERING = "recovering"
     LOST = "lost"
     ABSENT = "absent"
     PENDING = "pending"
+
+
+VOUCHED = (State.TRACKING, State.PLACED)
 
 
 @dataclass(frozen=True)
@@ -63,11 +68,15 @@ class Result:
     confidence: float = 0.0
     """The probability that the pose is right: within 0.2 diameters of the truth, or of a like pose."""
     pose: Pose | None = None
-    """`camera_from_object`; None unless the state is `TRACKING` or `RECOVERING`."""
+    """`camera_from_object`; None unless the state is `TRACKING`, `PLACED` or `RECOVERING`."""
     visible_share: float = 0.0
     packed_mask: bytes | None = None
     checks: tuple[Check, ...] = ()
     event: Event | None = None
+    error_mm: float | None = None
+    error_deg: float | None = None
+    """Bounds on the centre's position and on the orientation, which hold together 95% of the time given the mesh and
+    the camera. None unless the pose is vouched for and its run has been refined."""
 
     @property
     def visible_mask(self) -> Region | None:

@@ -7,6 +7,7 @@ the second of each pair well, so those say how much of the first to believe. No 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,7 @@ _LEAST_TURN, _LEAST_SHIFT, _ROOM = 0.01, 0.001, 2.0
 """What is always allowed from one frame to the next, and how many times a shift that was seen."""
 _WINDOW, _LASTING = 4.0, 2.0
 """Frames."""
-_ON_THE_PATH, _JUMP = 0.1, 0.8
+_ON_THE_PATH, JUMP = 0.1, 0.8
 """The least share of the paths, and the most radians from the last pose, for a pose to be tied to its neighbours."""
 
 
@@ -49,8 +50,32 @@ def smoothed(
 def changes_for(poses: Floats, times: Floats, information: Floats, diameter: float) -> Floats:
     """(N, 6): for three or more poses, the turns and the shifts in diameters that fit the pictures and the motion."""
     from scipy import sparse  # scipy would slow the window's start
-    from scipy.ndimage import gaussian_filter1d
     from scipy.sparse.linalg import spsolve
+
+    count, distances = len(poses), np.linalg.norm(poses[:, :3, 3], axis=1, keepdims=True)
+    rays, (prior, pull) = poses[:, :3, 3] / distances, motion_prior(poses, times, diameter)
+    # Distance is felt only through size, so a far object's is the looser.
+    known, nearness = information + np.eye(6) / _LOOSEST**2, (3 * diameter / distances[..., None]).clip(max=1)
+    known[:, 3:, 3:] -= rays[:, :, None] * rays[:, None] * (1 - nearness**2) / _LOOSEST**2
+    pictures = sparse.bsr_array((known, np.arange(count), np.arange(count + 1)))
+    return limited(spsolve((prior + pictures).tocsc(), pull, "NATURAL").reshape(count, 6), _FURTHEST)
+
+
+def reach_of(changes: Floats) -> Floats:
+    """The diameters by which each change (…, 6) may move a point."""
+    return np.linalg.norm(changes[..., :3], axis=-1) / 2 + np.linalg.norm(changes[..., 3:], axis=-1)
+
+
+def limited(changes: Floats, furthest: float) -> Floats:
+    """Each shortened until its reach is no more than that."""
+    return changes / np.maximum(reach_of(changes) / furthest, 1)[..., None]
+
+
+def motion_prior(poses: Floats, times: Floats, diameter: float, finer: float = 1.0) -> tuple[Any, Floats]:
+    """For changes of three or more poses: its sparse information, and its pull. The poses are `finer` times as exact
+    as followed ones, so that much less of their unsteadiness is taken for motion."""
+    from scipy import sparse
+    from scipy.ndimage import gaussian_filter1d
 
     count, centres = len(poses), poses[:, :3, 3] / diameter
     distances = np.linalg.norm(centres, axis=1, keepdims=True)
@@ -64,29 +89,21 @@ def changes_for(poses: Floats, times: Floats, information: Floats, diameter: flo
         """Across the ray at any rate; along it only what lasts, since noise does not."""
         deep = (rates[:, 3:] * along).sum(axis=1)
         across = ((rates[:, 3:] ** 2).sum(axis=1) - deep**2).clip(0) / 2
-        return np.sqrt(gaussian_filter1d(across + gaussian_filter1d(deep, _LASTING) ** 2, window)) + _LEAST_SHIFT
+        return (
+            np.sqrt(gaussian_filter1d(across + gaussian_filter1d(deep, _LASTING) ** 2, window)) + _LEAST_SHIFT / finer
+        )
 
     rolls = np.sqrt(gaussian_filter1d((accelerations[:, :3] * rays[1:-1]).sum(axis=1) ** 2, _WINDOW))
     usual = np.column_stack(
         [
-            np.r_[np.full(count - 1, np.inf), rolls + _LEAST_TURN],
+            np.r_[np.full(count - 1, np.inf), rolls + _LEAST_TURN / finer],
             _ROOM * np.r_[briskness(speeds, rays[1:], 2 * _WINDOW), briskness(accelerations, rays[1:-1], _WINDOW)],
         ]
     )
     first = sparse.diags([-pace, pace], [0, 1], (count - 1, count), format="csr")
     weights = 1 / np.repeat(usual, 3, axis=1).ravel()
     motion = sparse.diags(weights) @ sparse.kron(sparse.vstack([first, first[1:] - first[:-1]]), sparse.eye(6))
-    prior, pull = motion.T @ motion, -motion.T @ (np.vstack([speeds, accelerations]).ravel() * weights)
-
-    # Distance is felt only through size, so a far object's is the looser.
-    known = information + np.eye(6) / _LOOSEST**2
-    known[:, 3:, 3:] -= (
-        rays[:, :, None] * rays[:, None] * (1 - (3 / distances[..., None]).clip(max=1) ** 2) / _LOOSEST**2
-    )
-    pictures = sparse.bsr_array((known, np.arange(count), np.arange(count + 1)))
-    changes = spsolve((prior + pictures).tocsc(), pull, "NATURAL").reshape(count, 6)
-    reach = np.linalg.norm(changes[:, :3], axis=1) / 2 + np.linalg.norm(changes[:, 3:], axis=1)
-    return changes / np.maximum(reach / _FURTHEST, 1)[:, None]
+    return motion.T @ motion, -motion.T @ (np.vstack([speeds, accelerations]).ravel() * weights)
 
 
 def _runs(
@@ -100,7 +117,7 @@ def _runs(
             last = None
             continue
         crossed = finding.sighting.crossed_from(findings[n - 1].sighting)
-        if last is None or (crossed and crossed.cut > CUT[0]) or target.like_poses.angle(last, choice.pose) > _JUMP:
+        if last is None or (crossed and crossed.cut > CUT[0]) or target.like_poses.angle(last, choice.pose) > JUMP:
             runs.append([])
         runs[-1].append((n, choice))
         last = choice.pose

@@ -16,6 +16,7 @@ from rgbtrack.hypotheses.copies import with_crossings_doubted
 from rgbtrack.hypotheses.findings import Anchor, Finding, SeedKind, Sighting, Stretch
 from rgbtrack.hypotheses.frames import RecentFrames
 from rgbtrack.hypotheses.growth import Hypotheses
+from rgbtrack.hypotheses.judge import Judge
 from rgbtrack.hypotheses.key_frame import KeyFrame
 from rgbtrack.hypotheses.neighbours import Neighbour
 from rgbtrack.hypotheses.seeds import PLAUSIBLE, examine_mask, examine_pose, fits_better_mirrored, plausibility
@@ -106,6 +107,11 @@ class Solution:
     def note(self) -> str | None:
         """Why the whole stretch is in doubt, if it is."""
         return self._doubt[1]
+
+    @property
+    def judge(self) -> Judge:
+        """Once it has grown."""
+        return Judge(self._verifier, self._checkers.network, self._nearest_seeds(self._stretch.frames.start))
 
     @property
     def unreadable(self) -> list[int]:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from rgbtrack.arrays import Floats, Image
-from rgbtrack.geometry.region import Region
+from rgbtrack.geometry.region import Region, clear_of
 
 _SIDE, _FEATURES, _LEAST_MATCHES = 640, 1000, 25
 _LEAST_SPREAD = 0.15
@@ -35,9 +35,7 @@ class Background:
         grey = cv2.cvtColor(
             cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2GRAY
         )
-        clear = np.full_like(grey, 255)
-        for region in objects:
-            cv2.fillConvexPoly(clear, np.rint(region.corners * scale).astype(np.int32), 0)
+        clear = clear_of(objects, grey, scale)
         keypoints, descriptors = cv2.ORB.create(_FEATURES, fastThreshold=10).detectAndCompute(grey, clear)
         return Background(np.array([keypoint.pt for keypoint in keypoints], np.float32), descriptors, grey.size)
 

@@ -3,7 +3,6 @@ from hypothesis import given
 
 from rgbtrack.geometry.pins import nudged, pose_for_camera, pose_through_pins
 from rgbtrack.geometry.transforms import angle_between, transform
-from rgbtrack.tracking.camera_fit import with_focal
 from tests.scenes import CAMERA, CARTON, gap, pose
 from tests.strategies import cameras, poses
 
@@ -28,7 +27,7 @@ def test_pins_land_on_their_pixels_and_enough_of_them_give_the_pose():
 
 
 def test_a_new_camera_sees_the_object_in_the_same_place():
-    longer, start = with_focal(CAMERA, 1.4), pose(0.1, 0.05)
+    longer, start = CAMERA.with_focal(1.4), pose(0.1, 0.05)
     moved = pose_for_camera(start, CAMERA, longer, CARTON.vertices)
     assert np.allclose(longer.project(transform(moved, POINTS)), CAMERA.project(transform(start, POINTS)), atol=4)
 
