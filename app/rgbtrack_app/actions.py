@@ -17,7 +17,7 @@ from rgbtrack_app.views.widgets import Refresher
 
 _TOOLBAR = (
     "open_video open_mesh open_camera save | undo redo | mark brush eraser pins | register snap | "
-    "track pause_on_loss | approve absent | export | outline shaded textured opacity axes box mask | lock fit"
+    "track pause_on_loss still | approve absent | export | outline shaded textured opacity axes box mask | lock fit"
 )
 _WITH_TEXT = ("register", "track", "export")
 _WHEN_CHECKED = {"track": ("Pause", "pause"), "play": ("Stop", "pause")}

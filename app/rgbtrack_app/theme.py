@@ -14,12 +14,13 @@ Theme = Literal["system", "light", "dark"]
 
 STATE_COLOURS = {
     State.TRACKING: "#2b8ccc",
+    State.PLACED: "#8fd0f5",
     State.RECOVERING: "#f0e442",
     State.LOST: "#d55e00",
     State.ABSENT: "#555555",
     State.PENDING: "#b4b4b4",
 }
-"""Blue, yellow and vermilion after Okabe and Ito, which colour-blind people can tell apart."""
+"""Two blues, yellow and vermilion after Okabe and Ito, which colour-blind people can tell apart."""
 
 MASK_COLOUR = (255, 60, 200)
 AXIS_COLOURS = ("#e8554e", "#3fae49", "#4f86f7")

@@ -15,7 +15,9 @@ from rgbtrack.project.project import Project
 from rgbtrack.project.store import SUFFIX
 
 
-def track_projects(paths: list[Path], output: Path | None, again: bool, jobs: int, scheduler: str | None) -> int:
+def track_projects(
+    paths: list[Path], output: Path | None, again: bool, jobs: int, scheduler: str | None, still: bool
+) -> int:
     """Track whatever is stale, and return the exit status."""
     if jobs < 1:
         raise InputError(f"--jobs must be at least 1, not {jobs}.")
@@ -27,8 +29,12 @@ def track_projects(paths: list[Path], output: Path | None, again: bool, jobs: in
             save_into(project, output)
             if again:
                 project.edit(edits.retrack_all)
+            if still:
+                project.edit(edits.set_still)
             track_into(project, output)
         return 0
+    if still:
+        raise InputError("--still applies to one clip or one project, which then remembers it.")
     if output:
         raise InputError("-o applies to one project on this machine. Write the others with `rgbtrack export`.")
     outcomes, files = [], list(names)

@@ -44,7 +44,7 @@ def track_into(project: Project, output: Path | None) -> None:
     save_into(project, output)
     start = time.perf_counter()
     with progress_bar("Tracking") as report:
-        project.track(lambda progress: report(progress.done, progress.total, progress.activity))
+        project.track(lambda progress: report(progress.done, progress.total, progress.activity or "Tracking"))
     if output and output.suffix.lower() != SUFFIX:
         export(project, "csv", output)
     say(f"Tracked in {time.perf_counter() - start:.1f} s.")

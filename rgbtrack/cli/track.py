@@ -86,11 +86,11 @@ def track(
     if all(path.suffix.lower() == ".rgbtrack" for path in inputs):
         from rgbtrack.cli.batch import track_projects
 
-        if unused := sorted(given - {"inputs", "output", "again", "jobs", "scheduler"}):
+        if unused := sorted(given - {"inputs", "output", "again", "still", "jobs", "scheduler"}):
             raise InputError(
                 f"--{unused[0].replace('_', '-')} does not apply to a project, which holds its own inputs."
             )
-        raise typer.Exit(track_projects(inputs, output, again, jobs, scheduler))
+        raise typer.Exit(track_projects(inputs, output, again, jobs, scheduler, still))
     if len(inputs) > 1:
         raise InputError(f"Give one clip, or only projects; {inputs[0]} and {inputs[1]} were both given.")
     if output is None:

@@ -67,11 +67,13 @@ class Seed(Strict):
 
 
 class Verdict(Strict):
-    """What the footage had against the camera or the depth, when it was last tracked."""
+    """What the footage said of the camera, the depth and the scene, when it was last tracked."""
 
     frames: Spans = Spans()
     """However well their poses fit, these are not `tracking` unless a person has vouched for them."""
     notes: tuple[str, ...] = ()
+    looks_still: bool = False
+    """Although the settings did not say so."""
 
 
 class Coverage(Strict):

@@ -135,7 +135,15 @@ def set_settings(document: Document, settings: Settings) -> Document:
     same &= settings.check_camera <= document.settings.check_camera
     for thing in () if settings.check_camera else document.objects:
         document = document.with_object(thing.but(coverage=thing.coverage.but(verdict=Verdict())))
+    for thing in document.objects if settings.still else ():
+        verdict = thing.coverage.verdict.but(looks_still=False)
+        document = document.with_object(thing.but(coverage=thing.coverage.but(verdict=verdict)))
     return (document if same else _all_stale(document)).but(settings=settings)
+
+
+def set_still(document: Document, still: bool = True) -> Document:
+    """Say that the objects do not move, or take that back. Stored hypotheses serve either way."""
+    return set_settings(document, document.settings.but(still=still))
 
 
 def retrack_all(document: Document) -> Document:

@@ -1,4 +1,4 @@
-"""The last step of a run: holds the camera and the depth against what was tracked, for all objects at once."""
+"""The last step of a run: holds the camera and the depth against what was tracked, and sees if the scene is still."""
 
 import math
 from dataclasses import dataclass, field
@@ -18,6 +18,7 @@ from rgbtrack.project.document import Document, Verdict
 from rgbtrack.project.seeding import seed_colours
 from rgbtrack.project.spans import Spans
 from rgbtrack.project.track import Track
+from rgbtrack.scene.suggestion import looks_still
 from rgbtrack.tracking.camera_check import LEAST_VIEWS, Objection, objection_to, prefers
 from rgbtrack.tracking.camera_fit import View
 from rgbtrack.tracking.zoom import Background
@@ -60,6 +61,11 @@ def examine(document: Document, tracks: dict[int, Track]) -> Examination:
     if not objection and len(everyone) >= LEAST_VIEWS:
         objection = objection_to(camera, list(views.values()), backgrounds, seed)
     verdicts = {}
+    is_still = not (document.settings.still or objection) and all(
+        looks_still(camera, own[0].diameter, {view.index: view.crop.out_of(view.pose) for view in own}, backgrounds)
+        for own in views.values()
+        if own
+    )
     for id, track in tracks.items():
         flags, said = np.zeros(len(track), bool), list(notes)
         if objection:
@@ -67,7 +73,7 @@ def examine(document: Document, tracks: dict[int, Track]) -> Examination:
             said.append(f"The footage contradicts the camera: {objection.reason}. {_OVERRULE}")
         if ratios[id] and abs(offset := float(np.median(np.log(ratios[id])))) > LARGEST_CORRECTION:
             said.append(f"{_depth_complaint(math.exp(offset))} The distances are those that the mesh gives.")
-        verdicts[id] = Verdict(frames=Spans.from_flags(flags), notes=tuple(said))
+        verdicts[id] = Verdict(frames=Spans.from_flags(flags), notes=tuple(said), looks_still=is_still)
     return Examination(verdicts)
 
 

@@ -155,7 +155,7 @@ class Project:
         track, stored = self.tracks[id], self._unsaved.get((id, frame))
         if stored is None:
             stored = next(self._store.read_results(int(track.runs[frame]), id, range(frame, frame + 1)), None)
-        if stored and not track.has_errors(frame):
+        if stored and not track.error(frame):
             stored = replace(stored, error_mm=None, error_deg=None)
         if seed := track.thing.seeds.get(frame):
             fresh = stored if stored and not track.stale[frame] else Result(frame, State.PENDING)

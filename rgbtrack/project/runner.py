@@ -54,13 +54,8 @@ class Progress:
     examination: Examination | None = None
     focal: Focal | None = None
     """These two come with a run's last results, the second if it has held a guess against the footage."""
-    stage: str = "Tracking"
-    """Once every frame is `done`, what is being done with the whole clip."""
-
-    @property
-    def activity(self) -> str:
-        """A few words for a person."""
-        return self.stage if self.stage == Progress.stage else f"{self.stage}, frame {self.index}"
+    activity: str | None = None
+    """Once every frame is `done`: a few words on what is being done with the whole clip."""
 
 
 def run_plan(plan: Plan, watched: bool = False) -> Generator[Progress]:
@@ -77,7 +72,8 @@ def run_plan(plan: Plan, watched: bool = False) -> Generator[Progress]:
         done += len(task.stretch.frames)
     idle = (Update(plan.tasks[-1].object_id, ()),)
     finished = yield from reporting(
-        finish(plan, solved), lambda step: Progress(plan.revision, idle, step[1], None, done, done, stage=step[0])
+        finish(plan, solved),
+        lambda step: Progress(plan.revision, idle, step[1], None, done, done, activity="{}, frame {}".format(*step)),
     )
     document, updates = plan.document, []
     if finished.focal:

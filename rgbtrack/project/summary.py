@@ -12,6 +12,10 @@ UNCHECKED = (
     "These poses are from an earlier release, which could be wrong without saying so. "
     "To check them, choose Track everything again in the window, or run `rgbtrack track PROJECT --again`."
 )
+STILL = (
+    "The scene looks still. If nothing in it moves, `--still` or Still scene in the Track menu "
+    "is more exact, and places the object where it is hidden."
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Summary:
         """Sum up a track."""
         counts = dict(zip(STATES, np.bincount(track.codes(), minlength=len(STATES)).tolist(), strict=True))
         notes = track.notes + track.verdict.notes + (UNCHECKED,) * track.has_unchecked()
+        notes += (STILL,) * track.verdict.looks_still
         return Summary(track.thing.name, counts, Spans.from_flags(~track.where(*VOUCHED, State.ABSENT)), notes)
 
     def __str__(self) -> str:

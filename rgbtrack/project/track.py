@@ -184,9 +184,10 @@ class Track:
         """(N, 2): `Result.error_mm` and `error_deg`, with NaN for None."""
         return np.where((self.where(*VOUCHED) & ~self.stale)[:, None], self._errors, np.nan)
 
-    def has_errors(self, frame: int) -> bool:
-        """Whether the bounds that are stored for a frame stand."""
-        return self.state(frame) in VOUCHED and not self.stale[frame]
+    def error(self, frame: int) -> tuple[float, float] | None:
+        """The same for one frame."""
+        mm, degrees = self._errors[frame].tolist()
+        return (mm, degrees) if self.state(frame) in VOUCHED and not (self.stale[frame] or np.isnan(mm)) else None
 
     def confirmed_in(self, frames: range) -> Spans:
         """The frames of a range that may be approved."""

@@ -26,6 +26,8 @@ class Background:
     points: Floats
     descriptors: Any
     area: int
+    scale: float
+    """Of the picture that they were found in."""
 
     @staticmethod
     def of(image: Image, objects: list[Region]) -> "Background":
@@ -37,16 +39,22 @@ class Background:
         )
         clear = clear_of(objects, grey, scale)
         keypoints, descriptors = cv2.ORB.create(_FEATURES, fastThreshold=10).detectAndCompute(grey, clear)
-        return Background(np.array([keypoint.pt for keypoint in keypoints], np.float32), descriptors, grey.size)
+        return Background(np.array([keypoint.pt for keypoint in keypoints], np.float32), descriptors, grey.size, scale)
+
+    def matched(self, later: "Background") -> tuple[Floats, Floats] | None:
+        """The points of both that look alike. None if they are too few."""
+        if min(len(self.points), len(later.points)) < _LEAST_MATCHES:
+            return None
+        matches = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(self.descriptors, later.descriptors)
+        if len(matches) < _LEAST_MATCHES:
+            return None
+        return self.points[[m.queryIdx for m in matches]], later.points[[m.trainIdx for m in matches]]
 
     def growth_to(self, later: "Background") -> tuple[float, bool]:
         """The logarithm of the scale, or 0 if unknown; and whether the whole scene moved without parallax."""
-        if min(len(self.points), len(later.points)) < _LEAST_MATCHES:
+        if (pixels := self.matched(later)) is None:
             return 0.0, False
-        matches = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(self.descriptors, later.descriptors)
-        if len(matches) < _LEAST_MATCHES:
-            return 0.0, False
-        before, after = self.points[[m.queryIdx for m in matches]], later.points[[m.trainIdx for m in matches]]
+        before, after = pixels
         similarity, inliers = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=_EXACT)
         if similarity is None or np.count_nonzero(inliers) < _LEAST_MATCHES:
             return 0.0, False

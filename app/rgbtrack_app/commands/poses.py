@@ -84,6 +84,13 @@ def track_menu(app: Context) -> Menu:
     def toggle_pausing() -> None:
         tracking.pause_on_loss = not tracking.pause_on_loss
 
+    def is_still() -> bool:
+        return app.is_open() and workspace.document.settings.still
+
+    def toggle_still() -> None:
+        if workspace.edit(edits.set_still, not is_still()):
+            tracking.reseed()
+
     return [
         Command("track", "Track", "T", "ray-start-arrow", tracking.toggle, any_seed, lambda: tracking.running),
         Command(
@@ -102,6 +109,7 @@ def track_menu(app: Context) -> Menu:
             toggle_pausing,
             checked=lambda: tracking.pause_on_loss,
         ),
+        Command("still", "Still scene", "", "orbit-variant", toggle_still, app.is_open, is_still),
         None,
         Command(
             "settings", "Tracker settings…", "Ctrl+,", "tune", partial(ask_settings, app.window, workspace), app.is_open

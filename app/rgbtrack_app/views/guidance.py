@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QToolButton, QWidget
 
-from rgbtrack.tracking.results import State
+from rgbtrack.tracking.results import VOUCHED, State
 from rgbtrack_app.parts import Parts
 from rgbtrack_app.views.tools import Tool
 from rgbtrack_app.views.widgets import Refresher, button, row, text_label
@@ -30,6 +30,7 @@ class NextStep(QWidget):
             "register",
             "snap",
             "confirm",
+            "still",
             "next_doubt",
             "export",
             "retrack",
@@ -94,11 +95,14 @@ class NextStep(QWidget):
             if track.pose(workspace.frame) is None:
                 return "Some frames are still to do. Press Track (T).", ()
             return "If the outline fits the object, press Track (T).", ()
+        if track.verdict.looks_still:
+            offered = "next_doubt" if track.doubtful() else "export"
+            return "The scene looks still. If nothing in it moves, saying so gives better poses.", ("still", offered)
         if track.doubtful():
             return "Check the doubtful frames. Click the object wherever it was missed.", ("next_doubt", "export")
         assert workspace.project
         for other in workspace.project.tracks.values():
-            if not other.where(State.TRACKING, State.ABSENT).all():
+            if not other.where(*VOUCHED, State.ABSENT).all():
                 return f"This object is done. Choose {other.thing.name} in the list.", ("export",)
         return "Every frame is confirmed.", ("export",)
 
@@ -170,6 +174,8 @@ class Activity(QStatusBar):
         if not text and tracking.running:
             done, total = tracking.done, tracking.total
             text = f"Tracking {done} of {total}" + f", {tracking.rate:.0f} frames a second" * bool(tracking.rate)
+            if tracking.activity:
+                text, done, total = tracking.activity, 0, 0
         self.text.setText(text or "")
         self._bar.setRange(0, total)
         self._bar.setValue(done)

@@ -1,5 +1,6 @@
-"""Translation, rotation, confidence and the loss signals over time, tied to the playhead."""
+"""Translation, rotation, error bounds, confidence and the loss signals over time, tied to the playhead."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -30,28 +31,23 @@ class Plots(QWidget):
         layout.setContentsMargins(2, 2, 2, 2)
         layout.addWidget(self._graphs)
         layout.addWidget(self.signal)
-        axes = " ".join(
-            f'<span style="color:{colour}">{name}</span>' for name, colour in zip("xyz", AXIS_COLOURS, strict=True)
-        )
-        self._titles = [f"Translation, m: {axes}", f"Rotation, degrees: {axes}", "Confidence", "Loss signal"]
-        self._plots = [self._graphs.addPlot(row=line, col=0, enableMenu=False) for line in range(4)]
+        grey, blue, orange = (STATE_COLOURS[state] for state in (State.PENDING, State.TRACKING, State.LOST))
+        axes, units = _key("xyz", AXIS_COLOURS), _key(("mm", "degrees"), (blue, orange))
+        self._titles = [f"Translation, m: {axes}", f"Rotation, degrees: {axes}", f"Error bounds: {units}"]
+        self._titles += ["Confidence", "Loss signal"]
+        self._plots = [self._graphs.addPlot(row=line, col=0, enableMenu=False) for line in range(len(self._titles))]
         self._playheads = [plot.addLine(x=0) for plot in self._plots]
         self.curves: list[list[Any]] = []
         self._values: list[Floats] = []
-        grey, blue = STATE_COLOURS[State.PENDING], STATE_COLOURS[State.TRACKING]
-        for plot, colours in zip(self._plots, [AXIS_COLOURS * 2] * 2 + [(blue, grey)] * 2, strict=True):
+        lines = [(AXIS_COLOURS, AXIS_COLOURS)] * 2 + [((blue, orange), ())] + [((blue,), (grey,))] * 2
+        for plot, (solid, dashed) in zip(self._plots, lines, strict=True):
             plot.setMouseEnabled(y=False)
             plot.hideButtons()
             plot.setXLink(self._plots[0])
             plot.getAxis("left").setWidth(40)
             plot.showAxis("bottom", plot is self._plots[-1])
-            styles = np.repeat([Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine], len(colours) // 2)
-            self.curves.append(
-                [
-                    pg.PlotCurveItem(pen=pg.mkPen(c, style=s), connect="finite")
-                    for c, s in zip(colours, styles, strict=True)
-                ]
-            )
+            pens = [*map(pg.mkPen, solid), *(pg.mkPen(colour, style=Qt.PenStyle.DashLine) for colour in dashed)]
+            self.curves.append([pg.PlotCurveItem(pen=pen, connect="finite") for pen in pens])
             for curve in self.curves[-1]:
                 plot.addItem(curve)
         self._recolour()
@@ -104,6 +100,7 @@ class Plots(QWidget):
             self._values = [
                 np.hstack([ours[:, :3, 3], theirs[:, :3, 3]]),
                 np.hstack([euler_degrees(ours), euler_degrees(theirs)]),
+                track.errors(),
                 np.where(untracked, np.nan, confidence),
                 np.where(untracked, np.nan, track.signals.get(self.signal.currentText(), np.full((1, 2), np.nan))),
             ]
@@ -113,7 +110,9 @@ class Plots(QWidget):
 
     def _draw(self) -> None:
         low, high = self._plots[0].viewRange()[0]
-        for curves, values in zip(self.curves, self._values or [np.full((1, 6), np.nan)] * 4, strict=True):
+        for curves, values in zip(
+            self.curves, self._values or [np.full((1, 6), np.nan)] * len(self.curves), strict=True
+        ):
             frames = np.arange(max(int(low), 0), min(int(high) + 2, len(values)))
             shown = values[frames]
             if len(frames) > 2 * _POINTS:
@@ -122,3 +121,7 @@ class Plots(QWidget):
                 frames, shown = frames[starts].repeat(2), extremes.reshape(2 * _POINTS, -1)
             for curve, column in zip(curves, shown.T, strict=False):
                 curve.setData(*((frames, column) if np.isfinite(column).any() else ([], [])))
+
+
+def _key(names: Sequence[str], colours: Sequence[str]) -> str:
+    return " ".join(f'<span style="color:{colour}">{name}</span>' for name, colour in zip(names, colours, strict=True))

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.render.model import Model
-from rgbtrack.tracking.results import State
+from rgbtrack.tracking.results import VOUCHED
 from rgbtrack_app.display import opengl_version
 from rgbtrack_app.views.widgets import Refresher, text_label
 from rgbtrack_app.workspace import Workspace
@@ -68,7 +68,7 @@ class Space(QWidget):
             if id not in self._visuals:
                 self._visuals[id] = (model, colour), *self._make(model, colour)
             track = workspace.project.tracks[id]
-            centres, held = (track.poses() @ model.object_from_model)[:, :3, 3], track.where(State.TRACKING)
+            centres, held = (track.poses() @ model.object_from_model)[:, :3, 3], track.where(*VOUCHED)
             self._visuals[id][2].set_data(np.nan_to_num(centres), connect=np.append(held[:-1] & held[1:], False))
             points.append(centres[held])
         everything = np.vstack(points)
@@ -90,7 +90,7 @@ class Space(QWidget):
     def _place(self) -> None:
         tracks, frame = self._workspace.project.tracks if self._workspace.project else {}, self._workspace.frame
         for id, (_, mesh, _) in self._visuals.items():
-            pose = tracks[id].pose(frame) if id in tracks and tracks[id].state(frame) is State.TRACKING else None
+            pose = tracks[id].pose(frame) if id in tracks and tracks[id].state(frame) in VOUCHED else None
             mesh.visible = pose is not None
             if pose is not None:
                 mesh.transform.matrix = pose.T

@@ -18,7 +18,7 @@ from rgbtrack_app.workspace import Workspace
 _NAMES, _RULER, _BAND, _GAP, _EDGE = 140, 18, 22, 8, 10
 """Pixels."""
 _FEWEST_FRAMES = 12
-_PAINT_ORDER = (State.TRACKING, State.ABSENT, State.PENDING, State.RECOVERING, State.LOST)
+_PAINT_ORDER = (State.TRACKING, State.PLACED, State.ABSENT, State.PENDING, State.RECOVERING, State.LOST)
 """The worst state is painted last, so that one bad frame shows however far the view is zoomed out."""
 
 

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 from rgbtrack.geometry.region import Window
 from rgbtrack.render.overlay import Fill, Shape, Style, draw_pose, draw_region, parse_colour
 from rgbtrack.render.picture import square_around
-from rgbtrack.tracking.results import State
+from rgbtrack.tracking.results import VOUCHED, State
 from rgbtrack_app.theme import STATE_COLOURS, to_qimage
 from rgbtrack_app.views.canvas import Canvas, Ready, make_ready, paint_ready, rectangle_of
 from rgbtrack_app.views.tools import Tool, Tools
@@ -136,8 +136,10 @@ class Viewer(QWidget):
         words = ["stale" if state is State.PENDING and track.stale[frame] else state.value]
         if track.is_provisional(frame):
             words.append("provisional")
-        elif state in (State.TRACKING, State.RECOVERING):
+        elif state in (*VOUCHED, State.RECOVERING):
             words.append("seed" if frame in thing.seeds else f"{track.confidence(frame):.0%}")
+        if bounds := track.error(frame):
+            words.append("within {:.1f} mm and {:.1f}°".format(*bounds))
         return f"{thing.name[:40]}: {', '.join(words + ['approved'] * (frame in thing.approved))}", state
 
     def _paint(self, painter: QPainter) -> None:

@@ -40,7 +40,7 @@ class _LossWatch:
 
     def loss_in(self, progress: Progress) -> Loss | None:
         """Among the frames that the checks have just reached."""
-        [update], loss = progress.updates, None
+        update, loss = progress.updates[0], None  # only a run's last has more, and it reaches nothing
         id = update.object_id
         reached = {frame for _, frame, _ in update.findings if (id, frame) not in self._checked}
         self._checked.update((id, frame) for frame in reached)
@@ -71,6 +71,8 @@ class Tracking(QObject):
         self.rate = 0.0
         """Frames a second, lately."""
         self.done = self.total = 0
+        self.activity: str | None = None
+        """See `Progress`."""
         self._revision = -1
         self._followed: int | None = None
         self._clock = (0.0, 0)
@@ -124,7 +126,7 @@ class Tracking(QObject):
         if not (project and plan and plan.tasks):
             self.pause()
             return
-        self.running, self._revision, self.rate = True, plan.revision, 0.0
+        self.running, self._revision, self.rate, self.activity = True, plan.revision, 0.0, None
         self.done, self.total, self._clock = 0, plan.steps, (time.monotonic(), 0)
         self.worker.submit("Tracking", partial(self._work, project, plan), self._finished, key="run")
         self._saver.start()
@@ -157,7 +159,7 @@ class Tracking(QObject):
         except RGBTrackError as error:
             self._failed(error)
             return
-        self.done, (then, done) = progress.done, self._clock
+        self.done, self.activity, (then, done) = progress.done, progress.activity, self._clock
         if (now := time.monotonic()) - then > 0.5:
             self.rate, self._clock = (progress.done - done) / (now - then), (now, progress.done)
         if self._followed == workspace.frame and progress.frame:
