@@ -52,6 +52,13 @@ def gap(a, b, mesh=CARTON):
     return np.linalg.norm(transform(a, mesh.vertices) - transform(b, mesh.vertices), axis=1).max() / mesh.diameter
 
 
+def errors(poses, truths):
+    """(N, 2): millimetres between the origins, and degrees."""
+    a, b = np.array(poses), np.array(truths)
+    turns = Rotation.from_matrix(a[:, :3, :3] @ b[:, :3, :3].swapaxes(1, 2)).magnitude()
+    return np.column_stack([1000 * np.linalg.norm(a[:, :3, 3] - b[:, :3, 3], axis=1), np.degrees(turns)])
+
+
 class Footage:
     """A folder in FoundationPose's layout. `tracks` has a list of poses for each mesh; `alter` may draw on a frame."""
 

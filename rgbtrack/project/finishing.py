@@ -140,8 +140,11 @@ def _regions(objects: Iterable[Tracked], frame: int) -> list[Region]:
 
 def _said_of(outcome: dict[int, Result] | Moves | None, known: Mask, fault: str | None) -> list[str]:
     if isinstance(outcome, Moves):
-        here, away = (Spans.from_flags(np.bincount(frames) > 0) for frames in (outcome.here, outcome.away))
-        return [f"It moves in the scene: on frames {away} it is not where it is on frames {here}. {_AS_USUAL}"]
+        here, away = (
+            Spans.from_flags(np.isin(np.arange(len(known)), frames)) for frames in (outcome.here, outcome.away)
+        )
+        place = f"where it is on frames {here}" if here else "in one place"
+        return [f"It moves in the scene: on frames {away} it is not {place}. {_AS_USUAL}"]
     if not known.any() or fault:
         return [f"The camera's path was not found: {fault or 'the pictures show too little of the scene'}. {_AS_USUAL}"]
     if outcome is None:

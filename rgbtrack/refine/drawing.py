@@ -13,8 +13,9 @@ from rgbtrack.refine.close_up import CloseUp, luminance
 from rgbtrack.refine.optics import Optics
 from rgbtrack.render.model import Model
 
-_WITHIN_A_PIXEL = np.array([(-3, -1), (1, -3), (3, 1), (-1, 3)]) / 8
-"""No two share a row or a column, so an upright edge is placed to a quarter of a pixel."""
+_WITHIN_A_PIXEL = np.array([(-3, -1), (3, 1), (-1, 3), (1, -3)]) / 8
+"""No two share a row or a column, so an upright edge is placed to a quarter of a pixel. In this order they add
+least to the motion."""
 _FILE_GAMMA = 2.2
 _SMEAR, _MOST_ROUNDS = 6.0, 3
 """Pixels of motion blur that four instants can stand for, and how many times four are drawn."""
@@ -36,7 +37,7 @@ class Drawing:
         crop, distance = close_up.crop, math.hypot(*pose[:3, 3])
         travel = optics.shutter * velocity
         smear = (math.hypot(*travel[:3]) / 2 + math.hypot(*travel[3:])) * model.diameter * crop.focal / distance
-        offsets = np.tile(_WITHIN_A_PIXEL[:: 1 + rough], (min(int(smear / _SMEAR) + 1, _MOST_ROUNDS), 1))
+        offsets = np.tile(_WITHIN_A_PIXEL[: 2 if rough else 4], (min(int(smear / _SMEAR) + 1, _MOST_ROUNDS), 1))
         layers = np.zeros((crop.size, crop.size, 5 + model.is_patterned), np.float32)
         depth, pinhole = np.full((crop.size, crop.size), np.inf, np.float32), crop.pinhole
         for n, (x, y) in enumerate(offsets.tolist()):

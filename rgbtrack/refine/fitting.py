@@ -23,6 +23,8 @@ _LOOSE = np.diag(np.array([0.14, 0.14, 0.14, 0.05, 0.05, 0.15]) ** -2)
 """Radians and diameters by which it is taken to be off where the picture holds nothing."""
 _BURNT_OUT = 2.0
 """How much variance a burnt-out highlight adds."""
+_SMALL = 100
+"""Pixels a side of a close-up that has no patches to spare."""
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -58,7 +60,7 @@ def fit(
     """`pose` must be within a pixel or two of the truth."""
     drawing = Drawing.of(model, close_up, pose, selected.velocity, optics, rough)
     front = cv2.erode(drawing.depth, _NEIGHBOURS)  # an edge moves with the nearer of its two sides
-    centres = patch_centres(drawing.layers, usable & np.isfinite(front), _LEAST_STEP)
+    centres = patch_centres(drawing.layers, usable & np.isfinite(front), _LEAST_STEP, rough and len(usable) > _SMALL)
     x, y = centres.T
     columns = derivatives(close_up.crop, points_at(close_up.crop, centres, front[y, x]), pose, model.diameter)
     shifts = find_shifts(close_up, drawing.layers, usable, centres, columns[..., :6] @ selected.velocity)

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from rgbtrack.appearance.morphology import grow
-from rgbtrack.arrays import Mask, Pose
+from rgbtrack.arrays import Floats, Mask, Pose
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.region import Region
 from rgbtrack.inputs.clip import THREADS, Clip, in_threads, sample
@@ -60,15 +60,15 @@ def measure(target: Target, clip: Clip, frames: Sequence[Selected], optics: Opti
     """For rising frames, leaving out any that cannot be decoded."""
     by_index = {selected.frame: selected for selected in frames}
     approaches = in_threads(lambda f: Approach.of(target, by_index[f.index], f, optics), sample(clip, list(by_index)))
-    recent: deque[Testimony] = deque(maxlen=_TESTIMONIES)
+    recent: deque[tuple[Floats, Floats]] = deque(maxlen=_TESTIMONIES)
     key: tuple[int, Fit] | None = None
     before: Testimony | None = None
     with closing(approaches), ThreadPoolExecutor(THREADS, "refiner") as threads:
         for leg in _legs(approaches):
             if not leg[0].selected.follows:
                 key = None
-            if after := Testimony.of(target.model, leg[-1]):
-                recent.append(after)
+            if (after := Testimony.of(target.model, leg[-1])) and after.colours:
+                recent.append(after.colours)
             sides = [
                 said for said in (before, after) if said and abs(said.frame - leg[0].selected.frame) < 2 * _LONGEST_LEG
             ]
@@ -79,14 +79,15 @@ def measure(target: Target, clip: Clip, frames: Sequence[Selected], optics: Opti
 
 
 def _legs(approaches: Iterator[Approach]) -> Iterator[list[Approach]]:
-    """Each ends on a key frame: the first of a run, its last, or one on which the witness has seen the object."""
+    """Each ends on a key frame: the first of a run, its last, or one on which the witness has a say."""
     leg: list[Approach] = []
     for approach in approaches:
         if leg and not approach.selected.follows:
             yield leg
             leg = []
         leg.append(approach)
-        if approach.selected.packed_witnessed or not approach.selected.follows or len(leg) == _LONGEST_LEG:
+        selected = approach.selected
+        if selected.packed_witnessed or selected.is_missed or not selected.follows or len(leg) == _LONGEST_LEG:
             yield leg
             leg = []
     if leg:

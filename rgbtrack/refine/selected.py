@@ -29,6 +29,8 @@ class Selected:
     packed_visible: bytes | None
     packed_witnessed: bytes | None
     """The witness's mask, on a key frame."""
+    is_missed: bool = False
+    """Whether it is a key frame on which tracking did not find the object there. The witness then has the last word."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +55,8 @@ class Tracked:
             if result.pose is not None and (result.confidence >= _EVEN or result.state is State.TRACKING)
         }
 
-    def selected(self, poses: Mapping[int, Pose], with_masks: Container[int]) -> Sequence[Selected]:
-        """At some poses. The results' own visible masks are taken on the frames `with_masks`."""
+    def selected(self, poses: Mapping[int, Pose], held: Container[int]) -> Sequence[Selected]:
+        """At some poses, which on the frames `held` are near the results' own."""
         follows = {
             frame
             for frame, pose in poses.items()
@@ -66,9 +68,11 @@ class Tracked:
             velocity = np.zeros(6)
             if after > before:
                 velocity = change_between(poses[before], poses[after], self.target.model.diameter) / (after - before)
-            visible = self.results[frame].packed_mask if frame in with_masks else None
-            witnessed = self.findings[frame].sighting.packed_mask if frame in self.findings else None
-            selected.append(Selected(frame, pose, velocity, frame in follows, visible, witnessed))
+            visible = self.results[frame].packed_mask if frame in held else None
+            sighting = self.findings[frame].sighting if frame in self.findings else None
+            witnessed = sighting.packed_mask if sighting else None
+            is_missed = bool(sighting and (sighting.is_key or sighting.ruled_out)) and frame not in held
+            selected.append(Selected(frame, pose, velocity, frame in follows, visible, witnessed, is_missed))
         return selected
 
     def _follows(self, frame: int, before: Pose, pose: Pose) -> bool:

@@ -17,7 +17,7 @@ from rgbtrack.refine.close_up import CloseUp
 _HALF = 4
 _SIDE = 2 * _HALF + 1
 _WINDOW = np.exp(-np.square(np.indices((_SIDE, _SIDE)) - _HALF).sum(axis=0) / 36).astype(np.float32)
-_STRIDE, _MOST_PATCHES = 4, 600
+_STRIDE, _ROUGH_STRIDE, _MOST_PATCHES = 4, 6, 600
 _LEVEL, _SLOPE_X, _SLOPE_Y, _LIGHT, _BY_X, _BY_Y, _BY_GAMMA, _BY_BLUR, _BY_SHUTTER, _COLUMNS = *range(6, 15), 16
 """The columns of a patch's fit. The layers come before them, and the last is padding, so that loops vectorise."""
 _RIDGE = 0.0007
@@ -47,11 +47,11 @@ class Shifts:
     """For `Optics.refocused`."""
 
 
-def patch_centres(layers: Floats, allowed: Mask, least_step: float) -> Integers:
+def patch_centres(layers: Floats, allowed: Mask, least_step: float, rough: bool = False) -> Integers:
     """(N, 2): in each cell of a grid, the pixel where the layers change most, if by `least_step` over two pixels."""
-    centres = _steepest(layers, allowed, least_step, _STRIDE)
+    centres = _steepest(layers, allowed, least_step, stride := _ROUGH_STRIDE if rough else _STRIDE)
     if len(centres) > _MOST_PATCHES:
-        return _steepest(layers, allowed, least_step, round(_STRIDE * math.sqrt(len(centres) / _MOST_PATCHES)))
+        return _steepest(layers, allowed, least_step, round(stride * math.sqrt(len(centres) / _MOST_PATCHES)))
     return centres
 
 
@@ -87,11 +87,11 @@ def _find(
     shifts, sureness = np.zeros((len(centres), 2)), np.zeros((len(centres), 2, 2))
     changes, focus = np.zeros((len(centres), 2)), np.zeros((2, 3))
     rows, mix = np.zeros((_SIDE * _SIDE, _COLUMNS), np.float32), np.empty((_SIDE + 2, _SIDE + 2), np.float32)
-    sums, products = np.empty((_COLUMNS, _COLUMNS), np.float32), np.empty((_COLUMNS, _COLUMNS))
+    products = np.zeros((_COLUMNS, _COLUMNS))
     for n in range(len(centres)):
         x, y = centres[n, 0], centres[n, 1]
         _fill_picture(rows, light, by_gamma, layers, usable, x, y)
-        _multiply(rows, sums, products, _LIGHT + 1)
+        _multiply(rows, products, _LIGHT + 1)
         pixels = products[_LEVEL, _LEVEL]
         if pixels < _LEAST_PIXELS:
             continue
@@ -108,7 +108,7 @@ def _find(
                     value += products[k, _LIGHT] * layers[y + v - _HALF - 1, x + u - _HALF - 1, k]
                 mix[v, u] = value
         _fill_derivatives(rows, mix, speeds[n, 0], speeds[n, 1])
-        _multiply(rows, sums, products, _COLUMNS - 1)
+        _multiply(rows, products, _COLUMNS - 1)
         _eliminate(products, pixels)
 
         xx, xy, yy = products[_BY_X, _BY_X], products[_BY_X, _BY_Y], products[_BY_Y, _BY_Y]
@@ -165,17 +165,23 @@ def _fill_derivatives(rows: Floats, mix: Floats, speed_x: float, speed_y: float)
 
 
 @kernel
-def _multiply(rows: Floats, sums: Floats, products: Floats, count: int) -> None:
+def _multiply(rows: Floats, products: Floats, count: int) -> None:
     """The first `count` columns times each column."""
-    for i in range(count):
+    sums = np.empty((4, _COLUMNS), np.float32)
+    for i in range(0, count, 4):  # four at a time, so that no sum waits for its last term
         for j in range(_COLUMNS):
-            sums[i, j] = 0
+            sums[0, j] = sums[1, j] = sums[2, j] = sums[3, j] = 0
         for at in range(_SIDE * _SIDE):
-            factor = rows[at, i]
+            a, b, c, d = rows[at, i], rows[at, i + 1], rows[at, i + 2], rows[at, i + 3]
             for j in range(_COLUMNS):
-                sums[i, j] += factor * rows[at, j]
-        for j in range(_COLUMNS):
-            products[i, j] = sums[i, j]
+                value = rows[at, j]
+                sums[0, j] += a * value
+                sums[1, j] += b * value
+                sums[2, j] += c * value
+                sums[3, j] += d * value
+        for k in range(4):
+            for j in range(_COLUMNS):
+                products[i + k, j] = sums[k, j]
 
 
 @kernel

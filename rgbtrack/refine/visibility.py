@@ -10,7 +10,7 @@ from rgbtrack.appearance.colours import colour_bins, histogram
 from rgbtrack.appearance.morphology import grow, parts_touching, shrink
 from rgbtrack.arrays import Floats, Image, Integers, Mask
 from rgbtrack.compiled import kernel
-from rgbtrack.geometry.crop import Crop
+from rgbtrack.geometry.crop import CROP_SIZE, Crop
 from rgbtrack.geometry.region import Region
 from rgbtrack.refine.approach import Approach
 from rgbtrack.render.model import Model
@@ -55,37 +55,42 @@ class Testimony:
     frame: int
     votes: Floats
     """On the crop: 1 where the object shows, −1 where it is hidden."""
-    own: Floats
-    foreign: Floats
-    """Histograms of the object's colours, and of those that are in front of it or may come to be."""
+    colours: tuple[Floats, Floats] | None = None
+    """Histograms of the object's, and of those that are in front of it or may come to be. None if it is not seen."""
 
     @staticmethod
     def of(model: Model, approach: Approach) -> "Testimony | None":
-        """None if there is no mask, or if it is mostly of something else."""
-        if not (packed := approach.selected.packed_witnessed):
-            return None
+        """With no mask, or one that is mostly of something else, it says nothing unless tracking has missed too."""
+        selected, unseen = approach.selected, np.full((CROP_SIZE, CROP_SIZE), -1, np.float32)
+        denial = Testimony(selected.frame, unseen) if selected.is_missed else None
+        if not (packed := selected.packed_witnessed):
+            return denial
         view, mask = _View.of(model, approach), Region.unpack(packed)
         silhouette, marked = view.silhouette, view.crop.coverage(mask) > 0.5
         shown = marked & silhouette
         if np.count_nonzero(shown) <= _ON_IT * np.count_nonzero(marked):
-            return None
+            return denial
         covered = shrink(~shown, 2) & shrink(silhouette, 1)  # a mask's rim is not exact
         foreign = histogram(view.bins, covered) * (np.count_nonzero(covered) / np.count_nonzero(silhouette))
         foreign += _SURROUNDINGS * histogram(view.bins, grow(silhouette, 10) & ~grow(silhouette, 2) & view.inside)
         votes = shown.astype(np.float32) - (grow(covered, 2) & silhouette & ~shown)
-        return Testimony(approach.selected.frame, votes, histogram(view.bins, shrink(shown, 1)), foreign)
+        return Testimony(selected.frame, votes, (histogram(view.bins, shrink(shown, 1)), foreign))
 
 
 class Witnessed:
     """What is known of the frames between two key frames."""
 
-    def __init__(self, sides: Sequence[Testimony], recent: Sequence[Testimony]) -> None:
-        """`sides` say where the object shows, and the `recent` ones which colours are its own."""
-        own, foreign = np.mean([(said.own, said.foreign) for said in recent], axis=0) + _UNSEEN
-        self._sides, self._colours = sides, np.log(own / foreign).clip(-4, 4).astype(np.float32)
+    def __init__(self, sides: Sequence[Testimony], recent: Sequence[tuple[Floats, Floats]]) -> None:
+        """`sides` say where the object shows, and the `recent` testimonies' colours which are its own."""
+        self._sides, self._colours = sides, None
+        if any(said.colours for said in sides):
+            own, foreign = np.mean(recent, axis=0) + _UNSEEN
+            self._colours = np.log(own / foreign).clip(-4, 4).astype(np.float32)
 
     def hidden_part(self, model: Model, approach: Approach) -> Mask:
         """On the close-up, with a margin past the outline."""
+        if self._colours is None or any(s.frame == approach.selected.frame and not s.colours for s in self._sides):
+            return np.ones_like(approach.clear)
         view = _View.of(model, approach)
         nearness = [1 / (abs(said.frame - approach.selected.frame) + 1e-3) for said in self._sides]
         votes = np.average([said.votes for said in self._sides], 0, nearness).astype(np.float32)

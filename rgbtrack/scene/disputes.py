@@ -1,7 +1,7 @@
 """Holds a placement against the footage: does another fit it better, and does the object move?"""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -21,8 +21,9 @@ from rgbtrack.verify.comparer import Comparison
 
 _VIEWS, _RIVALS, _PROPOSERS, _SIDES = 16, 6, 40, 6
 """Key frames that judge, rivals, key frames that propose them, and independent views in a full turn."""
-_NUDGE, _LASTING = 0.05, 5
-"""Diameters across the picture by which an object has been moved, if that lasts for most of so many frames."""
+_SLIGHT, _NUDGED, _AROUND = 0.012, 1.4, 2
+"""An object was nudged if its own pose is further across the picture than so many diameters, and leads by these
+log-odds, on most of the frames that lie within this many."""
 _CLEARLY, _BEYOND_DOUBT, _LIKE = 1.0, 3.0, 2.0
 """Log-odds of the comparer: the lead that a `tracking` pose needs; that any other needs, and its own likeness."""
 _BEHIND, _LEAST_POINTS = 0.3, 3
@@ -56,7 +57,7 @@ def best_of_rivals(
     return rivals[int(np.argmax(means))], float(share / (1 + np.exp(-means.max())))
 
 
-def dissent(clip: Clip, tracked: Tracked, poses: Mapping[int, Pose]) -> list[int]:
+def dissent(clip: Clip, tracked: Tracked, poses: Mapping[int, Pose]) -> Generator[int, None, list[int]]:
     """The frames on which the picture, or the person, puts the object elsewhere than at those poses."""
     target, likely = tracked.target, tracked.likely()
     found = {
@@ -65,16 +66,21 @@ def dissent(clip: Clip, tracked: Tracked, poses: Mapping[int, Pose]) -> list[int
         if result.pose is not None and frame in poses
     }
     far = {frame for frame, pose in found.items() if not target.distance(pose, poses[frame]) < RIGHT}
-    near = [frame for frame in found if frame in likely and frame not in far]
-    is_off = [_gap(target, found[frame], poses[frame]) > _NUDGE for frame in near]
-    counts = np.convolve([*is_off, 0], np.ones(_LASTING))[_LASTING // 2 :]
-    nudged = {frame for frame, off, count in zip(near, is_off, counts, strict=False) if off and count > _LASTING / 2}
-    standing = {frame for frame in far if frame in tracked.fixed}
-    for frame in sample(clip, sorted((far | nudged) - standing)):
-        own, scene = (_likeness(target, frame, pose[frame.index], frame.index in nudged) for pose in (found, poses))
-        is_held = tracked.results[frame.index].state is State.TRACKING
-        if own - scene > _CLEARLY if is_held else own - scene > _BEYOND_DOUBT and own > _LIKE:
+    near = [frame for frame in found if frame in likely and frame not in far and frame not in tracked.fixed]
+    standing, nudged = {frame for frame in far if frame in tracked.fixed}, set()
+    asked = (far - standing) | {frame for frame in near if _gap(target, found[frame], poses[frame]) > _SLIGHT}
+    for frame in sample(clip, sorted(asked)):
+        own, scene = (_likeness(target, frame, pose[frame.index], frame.index not in far) for pose in (found, poses))
+        if frame.index not in far:
+            nudged |= {frame.index} if own - scene > _NUDGED else set()
+        elif tracked.results[frame.index].state is State.TRACKING:
+            standing |= {frame.index} if own - scene > _CLEARLY else set()
+        elif own - scene > _BEYOND_DOUBT and own > _LIKE:
             standing.add(frame.index)
+        yield frame.index
+    for n, index in enumerate(near):
+        if index in nudged and len(nudged.intersection(near[max(n - _AROUND, 0) : n + _AROUND + 1])) > _AROUND:
+            standing.add(index)
     return sorted(standing)
 
 
@@ -106,7 +112,7 @@ def _turns(
     return [turns[n + 1][:3, :3] for n in np.argsort(counts[1:], kind="stable")[::-1][:_RIVALS]]
 
 
-def _likeness(target: Target, frame: Frame, pose: Pose, closely: bool = False) -> float:
+def _likeness(target: Target, frame: Frame, pose: Pose, closely: bool) -> float:
     return float(Comparison.of(target, frame, pose).log_odds[0 if closely else 1]) if target.can_see(pose) else -10.0
 
 

@@ -14,8 +14,8 @@ from rgbtrack.inputs.clip import spread
 UNKNOWNS = 7
 """A turn about the world's axes, a shift along them in diameters, and a change of `Placement.scale` in diameters."""
 _STARTS, _VOTERS = 10, 60
-_ALONG_THE_RAY, _USUAL_MISS = 0.15, 0.02
-"""How much a distance counts beside a direction, and the diameters by which that is off."""
+_ALONG_THE_RAY, _USUAL_MISS, _USUAL_TURN = 0.15, 0.02, 0.07
+"""How much a distance counts beside a direction; and the diameters and radians by which a pose is off."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,5 +94,8 @@ def fitted(target: Target, cameras: Floats, poses: Mapping[int, Pose], like: Pos
         solution = np.linalg.lstsq((rows * weights[..., None]).reshape(-1, 4), (wanted * weights).ravel())[0]
         misses = np.linalg.norm(rows @ solution - wanted, axis=1, keepdims=True)
         weights = 1 / (1 + (misses / (_USUAL_MISS * target.model.diameter)) ** 2)
-    rotation = nearest_rotation(np.average([pose[:3, :3] for pose in turned], 0, weights[:, 0]))
+    rotation, rotations = reference[:3, :3], np.array(turned)[:, :3, :3]
+    for _ in range(6):
+        squared = np.square(rotations - rotation).sum(axis=(1, 2)) / 2
+        rotation = nearest_rotation(np.average(rotations, 0, weights[:, 0] / (1 + squared / _USUAL_TURN**2)))
     return Placement(make_pose(rotation, solution[:3]), float(solution[3]))

@@ -78,16 +78,15 @@ def settle(
         confidence = max([confidence, *(results[frame].confidence for frame in here)])
     elif confidence < target.settings.keep_confidence:
         placement = first
-    away = dissent(clip, tracked, poses := poses_of(placement))
-    if not (here := [frame for frame in agreeing(poses) if frame not in away]):
-        return None
+    away = yield from dissent(clip, tracked, poses := poses_of(placement))
+    here = [frame for frame in agreeing(poses) if frame not in away]
     if len(away) >= _MOVES or any(frame in tracked.fixed for frame in away):
         return Moves(here, away)
-    if confidence < target.settings.keep_confidence:
+    if not here or confidence < target.settings.keep_confidence:
         return None
     refined = yield from _refine(clip, tracked, cameras, placement, frames, here)
     poses, scale = poses_of(refined.placement), refined.placement.scale
-    unseen = [frame for frame in frames if frame not in refined.misfits and target.can_see(poses[frame])]
+    unseen = [frame for frame in frames if frame not in likely and target.can_see(poses[frame])]
     gone = [
         frame
         for frame in unseen

@@ -14,9 +14,8 @@ from rgbtrack.tracking.zoom import Background
 
 _AT_REST, _UNMOVED = 0.05, 0.002
 """Diameters for the object, and radians for the background."""
-_MISS, _AGREEING, _MOSTLY = math.radians(0.4), 0.3, 0.8
-"""How far a match may be from its epipolar plane; the share that must be that near, since many are false; and the share
-of the pairs of frames for which that must be so."""
+_MISS, _AGREEING = math.radians(0.4), 0.3
+"""How far a match may be from its epipolar plane, and the share that must be that near. Many are false."""
 _LEAST_PAIRS = 2
 
 
@@ -38,8 +37,8 @@ def looks_still(
         else:
             normals = np.cross(unit(motion[:3, 3] + 1e-12), old @ motion[:3, :3].T)
             misses = abs((normals * new).sum(axis=1)) / np.linalg.norm(normals, axis=1).clip(1e-9)
-            moving.append(np.mean(misses < _MISS) > _AGREEING)
+            moving.append(np.mean(misses < _MISS))
     if moving:
-        return len(moving) >= _LEAST_PAIRS and bool(np.mean(moving) >= _MOSTLY)
+        return len(moving) >= _LEAST_PAIRS and bool(np.median(moving) > _AGREEING)
     first, *later = poses.values()
     return resting >= _LEAST_PAIRS and all(reach_of(change_between(first, pose, diameter)) < _AT_REST for pose in later)

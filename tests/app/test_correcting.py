@@ -12,6 +12,7 @@ from rgbtrack.geometry.transforms import transform
 from rgbtrack.tracking.results import State
 from rgbtrack_app.views import space
 from tests.project.test_file import KILLED_IN_MID_RUN
+from tests.scene.test_still import HIDDEN, orbit
 from tests.scenes import CARTON, Footage, drift, gap, plain
 
 TRUTH = true_poses()
@@ -243,3 +244,21 @@ def test_an_unexpected_error_is_shown_and_loses_nothing(reviewer):
     assert "ZeroDivisionError" in reviewer.messages.pop()
     reviewer.press("X")
     assert reviewer.workspace.track.state(0) is State.ABSENT
+
+
+def test_bounds_are_plotted_and_a_still_scene_is_offered_and_switched_on(person, tmp_path):
+    with orbit(tmp_path).project() as project:
+        project.save_as(tmp_path / "orbit.rgbtrack")
+    person.open("Ctrl+O", tmp_path / "orbit.rgbtrack")
+    person.press("T")
+    person.scrub(2)
+    assert "looks still" in person.window.guidance.text.text()
+    person.choose("still")
+    track = person.workspace.track
+    assert person.window.commands["still"].isChecked()
+    assert track.where(State.PLACED)[HIDDEN].all()
+    assert "looks still" not in person.window.guidance.text.text()
+    person.raise_panel("Plots")
+    for column, curve in enumerate(person.window.plots.curves[2]):
+        assert np.array_equal(curve.getData()[1], track.errors()[:, column])
+        assert np.isfinite(curve.getData()[1]).all()

@@ -169,7 +169,7 @@ def test_a_project_of_format_1_is_read_without_a_change_and_offers_a_check(tmp_p
         assert not project.tracks[1].has_unchecked()
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_a_saved_project_opens_whole(tmp_path, version):
     with Project.open(saved(tmp_path, version)) as project:
         thing, track = project.document.object("carton"), project.tracks[1]
