@@ -98,8 +98,8 @@ def _finish(
     target: Target, optics: Optics, witnessed: Witnessed | None, key: tuple[int, Fit] | None, approach: Approach
 ) -> tuple[Measured, Fit]:
     model, selected = target.model, approach.selected
-    hidden = witnessed.hidden_part(model, approach) if witnessed else None
-    last = approach.fit(model, optics, None if hidden is None else approach.close_up.inside & ~grow(hidden, 1))
+    hidden, thick = witnessed.hidden_part(model, approach) if witnessed else (None, None)
+    last = approach.fit(model, optics, None if thick is None else approach.close_up.inside & ~thick)
     visible = None if hidden is None else _visible(target, last, hidden)
     tied = tie(last, key[1], model.diameter) if key else None
     frame = key[0] if key else None

@@ -16,13 +16,14 @@ from rgbtrack.refine.approach import Approach
 from rgbtrack.render.model import Model
 from rgbtrack.render.renderer import Rendering
 
-_WITNESS, _COLOURS, _WAY_IN, _PATTERN, _DEPTH, _START = 2.15, 0.65, 1.6, 1.9, -3.4, 0.6
+_WITNESS, _COLOURS, _WAY_IN, _PATTERN, _DEPTH, _START = 2.1, 0.6, 1.5, 2.2, -3.4, 1.7
 """Log-odds of a pixel's being visible, for one unit of each cue. They lean towards hidden: in a training set, a finger
 that is labelled as the object does more harm than a gap."""
 _ON_IT = 0.35
 """The least share of a mask that must lie on the silhouette for the mask to say what hides it."""
 _UNSEEN, _SURROUNDINGS = 2e-5, 0.1
 """The share of a colour that was never seen, and how much the surroundings count among what may come in front."""
+_BESIDE = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 _DEEP = 25.0
 """Pixels from the outline."""
 
@@ -87,15 +88,19 @@ class Witnessed:
             own, foreign = np.mean(recent, axis=0) + _UNSEEN
             self._colours = np.log(own / foreign).clip(-4, 4).astype(np.float32)
 
-    def hidden_part(self, model: Model, approach: Approach) -> Mask:
-        """On the close-up, with a margin past the outline."""
+    def hidden_part(self, model: Model, approach: Approach) -> tuple[Mask, Mask]:
+        """On the close-up, with a margin past the outline: all of it, and what is more than a faint edge's sliver."""
         if self._colours is None or any(s.frame == approach.selected.frame and not s.colours for s in self._sides):
-            return np.ones_like(approach.clear)
+            return np.ones_like(approach.clear), np.ones_like(approach.clear)
         view = _View.of(model, approach)
         nearness = [1 / (abs(said.frame - approach.selected.frame) + 1e-3) for said in self._sides]
         votes = np.average([said.votes for said in self._sides], 0, nearness).astype(np.float32)
         hidden = _hidden(view, votes, self._colours.take(view.bins), model.is_patterned)
-        return _rescaled_mask(hidden, view.crop, approach.close_up.crop)
+        whole, thick = (
+            _rescaled_mask(part | (grow(part, 3) & ~view.silhouette), view.crop, approach.close_up.crop)
+            for part in (hidden, hidden & grow(shrink(hidden, 2), 3))
+        )
+        return whole, thick
 
 
 def _rescaled(values: Image, source: Crop, crop: Crop) -> Image:
@@ -122,10 +127,9 @@ def _hidden(view: _View, votes: Floats, colours: Floats, is_patterned: bool) -> 
     way_in = np.log(_cheapest_ways(softened, grow(silhouette, 2)) + np.float32(0.1)).clip(-3, 2)
     depth = np.sqrt(cv2.distanceTransform(silhouette.view(np.uint8), cv2.DIST_L2, 3).clip(max=_DEEP) / _DEEP)
     hidden = silhouette & (_START + _blurred(cues, silhouette, 1.2) + _WAY_IN * way_in + _DEPTH * depth < 0)
-    # What hides the object reaches in from outside, and is more than a blurred rim.
-    hidden &= grow(shrink(hidden | ~silhouette, 1) & shrink(silhouette, 2), 3)
+    # What hides the object reaches in from outside, and its own rim is blurred into the object's colours.
     hidden = parts_touching(hidden, ~shrink(silhouette, 2))
-    return hidden | (grow(hidden, 3) & ~silhouette)
+    return hidden | cv2.dilate((hidden & grow(shrink(hidden, 2), 5)).view(np.uint8), _BESIDE).view(bool)
 
 
 def _blurred(values: Floats, where: Mask, pixels: float) -> Floats:

@@ -252,12 +252,12 @@ def test_bounds_are_plotted_and_a_still_scene_is_offered_and_switched_on(person,
     person.open("Ctrl+O", tmp_path / "orbit.rgbtrack")
     person.press("T")
     person.scrub(2)
-    assert "looks still" in person.window.guidance.text.text()
+    assert "looks still" in person.window.next_step.text.text()
     person.choose("still")
     track = person.workspace.track
     assert person.window.commands["still"].isChecked()
     assert track.where(State.PLACED)[HIDDEN].all()
-    assert "looks still" not in person.window.guidance.text.text()
+    assert "looks still" not in person.window.next_step.text.text()
     person.raise_panel("Plots")
     for column, curve in enumerate(person.window.plots.curves[2]):
         assert np.array_equal(curve.getData()[1], track.errors()[:, column])

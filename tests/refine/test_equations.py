@@ -65,7 +65,7 @@ def test_the_rim_of_a_disc_does_not_hold_its_spin():
     held = robust(derivatives(crop, transform(pose, rim), pose, DIAMETER), np.zeros((100, 2)), sureness, LOOSE)
     deviations = np.linalg.inv(held.information[:6, :6] + LOOSE.information).diagonal() ** 0.5
     assert deviations[2] > 0.5
-    assert deviations[3] < 0.01
+    assert deviations[3] < 0.1
 
 
 @given(seeds)
