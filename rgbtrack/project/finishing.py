@@ -17,7 +17,8 @@ from rgbtrack.project.document import CameraSource
 from rgbtrack.project.plan import Plan, Task
 from rgbtrack.project.spans import Spans
 from rgbtrack.refine import calibration
-from rgbtrack.refine.refinement import Focal, refine, under_longer_lens
+from rgbtrack.refine.focal import Focal
+from rgbtrack.refine.refinement import refine, under_longer_lens
 from rgbtrack.refine.selected import Tracked
 from rgbtrack.scene.path import FOCAL_SPREAD, find_path
 from rgbtrack.scene.still import Moves, settle
@@ -77,10 +78,9 @@ def finish(plan: Plan, solved: Sequence[Solved]) -> Generator[Step, None, Finish
             notes[id] += _said_of(outcome, path.known | plan.tracks[id].thing.absent.flags(len(path.known)), path.fault)
     rest = {id: tracked for id, tracked in objects.items() if results.get(id, {}).keys() != tracked.findings.keys()}
     if rest and settings.refine and settings.method != "paper":
-        refined, found = yield from reporting(
+        refined, focal = yield from reporting(
             refine(clip, list(rest.values()), focal), lambda frame: ("Refining", frame)
         )
-        focal = found if focal.may_change else focal
         results |= {id: {**own, **results.get(id, {})} for id, own in zip(rest, refined, strict=True)}
     for own in notes.values() if focal.change else ():
         pixels = plan.document.required_camera().fx

@@ -22,7 +22,7 @@ from rgbtrack.project.objections import Examination, examine
 from rgbtrack.project.plan import Plan, Task
 from rgbtrack.project.rows import finding_from_text, finding_to_text
 from rgbtrack.project.spans import Spans
-from rgbtrack.refine.refinement import Focal
+from rgbtrack.refine.focal import Focal
 from rgbtrack.tracking.preview import preview
 from rgbtrack.tracking.results import Result, State
 from rgbtrack.tracking.solution import Solution

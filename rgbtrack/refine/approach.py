@@ -9,11 +9,14 @@ from rgbtrack.engine.depth import measured_offset
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
-from rgbtrack.refine.close_up import CloseUp
+from rgbtrack.refine.close_up import CloseUp, halved
 from rgbtrack.refine.fitting import Fit, fit
 from rgbtrack.refine.optics import Optics
 from rgbtrack.refine.selected import Selected
 from rgbtrack.render.model import Model
+
+_COARSE = 140
+"""Pixels a side at which a tracked pose is within a patch's reach."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +35,12 @@ class Approach:
     def of(target: Target, selected: Selected, frame: Frame, optics: Optics) -> "Approach":
         """From the selected pose."""
         pose, model, distance = selected.pose, target.model, None
-        close_up = CloseUp.of(target, frame, pose, optics.gamma)
+        close_up = CloseUp.of(target, frame, pose, optics)
         clear = close_up.inside & ~_covered(model, close_up, selected)
-        for scaled, usable in ((close_up.halved(), clear[::2, ::2] & clear[1::2, 1::2]), (close_up, clear)):
+        sizes = [(close_up, clear)]
+        while len(sizes) == 1 or sizes[-1][0].crop.size > _COARSE:
+            sizes.append((sizes[-1][0].halved(), halved(sizes[-1][1])))
+        for scaled, usable in reversed(sizes):
             pose = fit(model, scaled, usable, pose, selected, optics, rough=True).improved(model)
         if frame.depth is not None:
             observation = target.observe(frame, pose)

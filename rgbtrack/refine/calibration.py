@@ -20,11 +20,11 @@ FRAMES = 12
 _ROUNDS = 3
 
 
-def estimate_optics(target: Target, clip: Clip, frames: Sequence[Selected]) -> Optics:
+def estimate_optics(target: Target, clip: Clip, frames: Sequence[Selected], start: Optics) -> Optics:
     """Each object has its own, since it has its own distance from the focus and its own mesh."""
-    optics, model = Optics(), target.model
+    optics, model = start, target.model
     chosen = {selected.frame: replace(selected, follows=False) for selected in spread(frames, FRAMES)}
-    views = list(in_threads(lambda f: Approach.of(target, chosen[f.index], f, Optics()), sample(clip, list(chosen))))
+    views = list(in_threads(lambda f: Approach.of(target, chosen[f.index], f, start), sample(clip, list(chosen))))
     with ThreadPoolExecutor(THREADS, "refiner") as threads:
         for _ in range(_ROUNDS if views else 0):
             fits = list(threads.map(partial(Approach.fit, model=model, optics=optics), views))

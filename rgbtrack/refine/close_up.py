@@ -12,9 +12,8 @@ from rgbtrack.engine.target import Target
 from rgbtrack.geometry.crop import Crop
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.transforms import make_pose, rotation_facing
+from rgbtrack.refine.optics import Optics
 
-_LARGEST = 512
-"""Pixels across the object. A larger one is averaged down, since no mesh is true to a thousandth of its size."""
 _ROOM, _BORDER = 1.06, 10
 """For the pose to move in, and pixels for the patches on the outline."""
 _LUMINANCE = np.array([[0.3, 0.59, 0.11]], np.float32)
@@ -25,6 +24,11 @@ _BURNT_OUT = 245
 def luminance(image: Image, gamma: float) -> Floats:
     """0 to 1. Video keeps colour at half the resolution, and a little out of place, so it is not used."""
     return cv2.transform(cv2.LUT(image, _LEVELS**gamma), _LUMINANCE)
+
+
+def halved(mask: Mask) -> Mask:
+    """See `CloseUp.halved`."""
+    return mask[::2, ::2] & mask[1::2, 1::2]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,20 +43,20 @@ class CloseUp:
     """See `Optics`."""
 
     @staticmethod
-    def of(target: Target, frame: Frame, pose: Pose, gamma: float) -> "CloseUp":
+    def of(target: Target, frame: Frame, pose: Pose, optics: Optics) -> "CloseUp":
         """Around a `camera_from_model`."""
         camera, centre = target.camera, pose[:3, 3]
         radius = _ROOM * float(np.linalg.norm(target.model.shape.extreme_points, axis=1).max())
         tangent = radius / math.sqrt(max(centre @ centre - radius**2, radius**2 / 2))
-        focal = min(max(camera.fx, camera.fy), _LARGEST / 2 / tangent)
-        crop = Crop(camera, make_pose(rotation_facing(centre)), focal, 2 * (int(focal * tangent) + _BORDER))
-        return CloseUp(crop, *crop.cut(frame.image), gamma)
+        focal = min(max(camera.fx, camera.fy), optics.largest / 2 / tangent)
+        crop = Crop(camera, make_pose(rotation_facing(centre)), focal, 8 * math.ceil((focal * tangent + _BORDER) / 4))
+        return CloseUp(crop, *crop.cut(frame.image), optics.gamma)
 
     def halved(self) -> "CloseUp":
         """With half the pixels a side, in which a pose may be twice as far off."""
         crop = replace(self.crop, focal=self.crop.focal / 2, size=self.crop.size // 2)
         picture = cv2.resize(self.picture, (crop.size, crop.size), interpolation=cv2.INTER_AREA)
-        return CloseUp(crop, picture, self.inside[::2, ::2] & self.inside[1::2, 1::2], self.gamma)
+        return CloseUp(crop, picture, halved(self.inside), self.gamma)
 
     @cached_property
     def light(self) -> Floats:

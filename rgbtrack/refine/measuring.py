@@ -9,7 +9,6 @@ from functools import partial
 
 import numpy as np
 
-from rgbtrack.appearance.morphology import grow
 from rgbtrack.arrays import Floats, Mask, Pose
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.region import Region

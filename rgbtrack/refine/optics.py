@@ -30,6 +30,8 @@ class Optics:
     """A standard deviation in pixels."""
     shutter: float = 0.25
     """The share of the time between two frames for which it is open."""
+    largest: int = 512
+    """Pixels across an object, past which it is averaged down. No mesh is true to a thousandth of its size."""
 
     def prior(self) -> tuple[Floats, Floats]:
         """For a change of the first three: its mean and its standard deviations."""

@@ -11,10 +11,11 @@ from rgbtrack.arrays import Pose
 from rgbtrack.engine.target import RIGHT
 from rgbtrack.geometry.transforms import change_between, changed, make_pose, unit
 from rgbtrack.inputs.clip import Clip
-from rgbtrack.refine.adjustment import Reduced, about_focal, reduce, shared_change
+from rgbtrack.refine.adjustment import Reduced, reduce, shared_change
 from rgbtrack.refine.bounds import bounded, bounds_of
 from rgbtrack.refine.calibration import estimate_optics
 from rgbtrack.refine.equations import with_longer_lens
+from rgbtrack.refine.focal import Focal, search_focal
 from rgbtrack.refine.measuring import Measured, Visible, measure
 from rgbtrack.refine.optics import FOCAL, Optics
 from rgbtrack.refine.selected import Tracked
@@ -23,23 +24,6 @@ from rgbtrack.tracking.smoother import limited
 
 _FURTHEST = 0.75 * RIGHT
 """Diameters. The verifier has vouched for the selected pose, and for no other."""
-_ROUNDS, _LINEAR, _LARGEST_STEP = 4, 0.04, 0.3
-"""A change of the focal length's logarithm past the second has the clip measured again."""
-_MESH = 0.015
-"""What a mesh that is not quite true adds to the spread of that logarithm."""
-
-
-@dataclass(frozen=True)
-class Focal:
-    """What is known of the focal length."""
-
-    spread: float = 0.0
-    """The standard deviation of its logarithm."""
-    may_change: bool = False
-    is_stated: bool = False
-    """By a person, who may know. It then changes only if the footage clearly says so."""
-    change: float = 0.0
-    """Of its logarithm, so far."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,14 +38,14 @@ def refine(
     clip: Clip, objects: Sequence[Tracked], focal: Focal
 ) -> Generator[int, None, tuple[list[dict[int, Result]], Focal]]:
     """Each object's results, under the focal length that comes with them. Yields the frame that it has reached."""
-    step, solved, known = 0.0, list[_Solved | None](), focal
-    for _ in range(_ROUNDS):
-        objects, solved = [under_longer_lens(tracked, step) for tracked in objects], []
-        for tracked in objects:
-            solved.append((yield from _solve(clip, tracked)))
-        before, known = known, _focal(focal, known.change, [own for own in solved if own])
-        if abs(step := known.change - before.change) < _LINEAR:
-            break
+    first = (yield from search_focal(clip, objects, focal)) if focal.may_change else focal
+    objects, solved = [under_longer_lens(tracked, first.change - focal.change) for tracked in objects], []
+    for tracked in objects:
+        solved.append((yield from _solve(clip, tracked)))
+    known = first
+    if focal.may_change and not first.is_stated:
+        known = replace(focal, is_stated=False).informed(first.change, [(o.reduced, o.optics) for o in solved if o])
+    step = known.change - first.change
     results = []
     for tracked, own in zip(objects, solved, strict=True):
         moved = under_longer_lens(tracked, step)
@@ -97,25 +81,12 @@ def with_visible(result: Result, visible: Visible | None) -> Result:
 def _solve(clip: Clip, tracked: Tracked) -> Generator[int, None, _Solved | None]:
     target, frames = tracked.target, []
     selected = tracked.selected(tracked.likely(), tracked.results)
-    optics = estimate_optics(target, clip, selected)
+    optics = estimate_optics(target, clip, selected, Optics())
     with closing(measure(target, clip, selected, optics)) as measuring:
         for measured in measuring:
             frames.append(measured)
             yield measured.selected.frame
     return _Solved(tracked, optics, frames, reduce(frames, clip.times, target.model.diameter)) if frames else None
-
-
-def _focal(given: Focal, so_far: float, solved: Sequence[_Solved]) -> Focal:
-    information, pull = np.sum([(1e-9, 0), *(about_focal(own.reduced, own.optics) for own in solved)], axis=0).tolist()
-    if not given.may_change:
-        return given
-    seen, variance = so_far + pull / information, 1 / information + _MESH**2
-    if given.is_stated and not so_far and seen**2 < 4 * variance:
-        return replace(given, spread=min(given.spread, math.sqrt(variance + seen**2)))
-    # A guess that the footage contradicts was a worse one than it was taken for.
-    prior = max(given.spread**2, seen**2 - variance)
-    step = min(max(seen * prior / (prior + variance) - so_far, -_LARGEST_STEP), _LARGEST_STEP)
-    return replace(given, spread=math.sqrt(prior * variance / (prior + variance)), change=so_far + step)
 
 
 def _results(solved: _Solved, tracked: Tracked, step: float, focal_spread: float) -> dict[int, Result]:

@@ -16,6 +16,7 @@ from rgbtrack.refine.adjustment import shared_change
 from rgbtrack.refine.bounds import bounded, bounds_of
 from rgbtrack.refine.calibration import estimate_optics
 from rgbtrack.refine.measuring import Measured, Visible, measure
+from rgbtrack.refine.optics import Optics
 from rgbtrack.refine.selected import Tracked
 from rgbtrack.render.picture import window_of
 from rgbtrack.scene.adjustment import frame_covariance, reduce_still
@@ -123,7 +124,7 @@ def _refine(
             if target.can_see(pose) and window_of(target.model.shape, target.camera, pose)
         }
         selected = tracked.selected(poses, are_held)
-        optics = optics or estimate_optics(target, clip, [own for own in selected if own.frame in are_held])
+        optics = optics or estimate_optics(target, clip, [own for own in selected if own.frame in are_held], Optics())
         seen: list[Measured] = []
         visible = {}
         with closing(measure(target, clip, selected, optics)) as measuring:

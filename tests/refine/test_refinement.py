@@ -197,7 +197,7 @@ def filmed(folder, mesh, poses, gamma=1.0, blur=0.6, shutter=0.0, camera=CAMERA)
 def test_the_optics_are_estimated_from_the_clip(tmp_path, gamma, blur, shutter):
     camera, poses = Camera(400, 400, 99.5, 74.5, 200, 150), drift(10, x=(-0.04, 0.04), turn=(0.3, 1.2))
     clip, selected = filmed(tmp_path, mesh := plain(CARTON), poses, gamma, blur, shutter, camera)
-    optics = estimate_optics(Target.of(Model(mesh), camera, Settings()), clip, selected)
+    optics = estimate_optics(Target.of(Model(mesh), camera, Settings()), clip, selected, Optics())
     assert (optics.gamma, optics.blur) == pytest.approx((gamma, blur), abs=0.3)
     assert optics.shutter == pytest.approx(shutter, abs=0.2)
 
