@@ -24,9 +24,8 @@ from rgbtrack.scene.path import FOCAL_SPREAD, find_path
 from rgbtrack.scene.still import Moves, settle
 from rgbtrack.tracking.results import Result, State
 
-_FOCAL_SPREADS = {CameraSource.CALIBRATION: 0.0, CameraSource.FIELD_OF_VIEW: 0.1, CameraSource.ESTIMATE: 0.06}
-_SCALE_SPREAD = 0.3
-"""Standard deviations of logarithms. The last is for a scale from a monocular network."""
+_FOCAL_SPREAD, _SCALE_SPREAD = 0.1, 0.3
+"""Standard deviations of the logarithms of a focal length that is not calibrated, and of a scale from a network."""
 _AS_USUAL = "It was tracked as usual."
 
 Step = tuple[str, int]
@@ -121,7 +120,7 @@ def _tracked(plan: Plan, id: int, solved: Sequence[Solved]) -> Tracked:
 def _focal(plan: Plan, objects: Mapping[int, Tracked]) -> Focal:
     """Another focal length moves every pose, so all must be this run's, and none a person's."""
     document = plan.document
-    usual = _FOCAL_SPREADS[document.camera_source]
+    usual = _FOCAL_SPREAD * (document.camera_source is not CameraSource.CALIBRATION)
     are_ours = all(
         thing.id in objects and len(objects[thing.id].findings) == document.frame_count and not objects[thing.id].fixed
         for thing in document.objects

@@ -18,7 +18,7 @@ from rgbtrack.inputs.folders import refuse_interleaved
 from rgbtrack.inputs.image_sequence import ImageSequence
 from rgbtrack.project import edits
 from rgbtrack.project.assets import clip_of, open_media
-from rgbtrack.project.document import Document
+from rgbtrack.project.document import CameraSource, Document
 from rgbtrack.project.media import Media
 from rgbtrack.project.plan import Plan, plan_tasks
 from rgbtrack.project.replacement import check_replacement
@@ -32,6 +32,8 @@ Arguments = ParamSpec("Arguments")
 
 _FLUSH_INTERVAL = 0.4
 """Seconds of tracking that a crash may lose."""
+_FAR_OFF = 0.08
+"""Of the focal length's logarithm. Hypotheses that were grown under such a guess are not worth keeping."""
 _UNDO_STEPS = 200
 """Kept when a project is closed."""
 
@@ -186,8 +188,8 @@ class Project:
     def accept(self, progress: Progress) -> bool:
         """Take in results, unless the project has changed since their plan. A whole run is one step of undo.
 
-        The last may change the camera: its focal length if that was a guess; or all of it, which makes all stale
-        again, if the footage is rectified.
+        The last may change the camera. All is then stale again if the footage is rectified, or if a stated field of
+        view was far off.
         """
         if progress.revision != self.revision:
             return False
@@ -201,6 +203,7 @@ class Project:
             track.notes = track.notes if update.notes is None else update.notes
             self._unsaved_findings += update.findings
             self._dirty = True
+        was_stated = self.document.camera_source is CameraSource.FIELD_OF_VIEW
         if focal := progress.focal:  # in the transaction of the poses that rest on it
             self.document = edits.refined_focal(self.document, math.exp(focal.change), focal.spread)
             for thing in self.document.objects:
@@ -210,6 +213,8 @@ class Project:
                 self.tracks[id].judge(verdict)
             if examination.is_rectified and (camera := self.document.rectified_camera):
                 self.amend(edits.set_camera, camera, rectified=camera)
+        if focal and was_stated and abs(focal.change) > _FAR_OFF:
+            self.amend(edits.retrack_all)
         if time.monotonic() - self._flushed_at > _FLUSH_INTERVAL:
             self.flush()
         return True

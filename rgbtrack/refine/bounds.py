@@ -16,6 +16,8 @@ _POSITIONS, _TURNS = 2.6, 3.2
 _OUTLINE = 1.0
 """Pixels by which the object's width may be misjudged on every frame alike, which no residual would show."""
 _LEAST_TURN = math.radians(0.5)
+_OFF_CENTRE = math.radians(2)
+"""By how much the axis of a camera that was not calibrated may miss the middle of the picture."""
 
 
 def bounds_of(tracked: Tracked, pose: Pose, covariance: Floats) -> tuple[float, float]:
@@ -45,9 +47,9 @@ def bounded(
     """
     model, (position, turn) = tracked.target.model, bounds
     slip = focal_spread * (by_focal_length + by_focal(pose, model.diameter))
-    scale_slip = tracked.scale_spread * math.hypot(*pose[:3, 3])
-    position = math.hypot(position, 2 * model.diameter * math.hypot(*slip[3:]), 2 * scale_slip)
-    turn = math.hypot(turn, 2 * math.hypot(*slip[:3]))
+    distance, aside = math.hypot(*pose[:3, 3]), _OFF_CENTRE * (focal_spread > 0)
+    along = 2 * model.diameter * math.hypot(*slip[3:]), 2 * tracked.scale_spread * distance
+    position, turn = math.hypot(position, *along, aside * distance), math.hypot(turn, 2 * math.hypot(*slip[:3]), aside)
     if result.frame in tracked.fixed and result.pose is not None:
         given = result.pose @ model.object_from_model
         position += math.dist(given[:3, 3], pose[:3, 3])

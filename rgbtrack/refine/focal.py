@@ -40,7 +40,7 @@ class Focal:
     def informed(self, at: float, objects: Sequence[tuple[Reduced, Optics]]) -> "Focal":
         """By objects that were solved under a change `at`."""
         information, pull = _summed(objects)
-        seen, variance = at + pull / information, _SHORTFALL / information + _MESH**2
+        seen, variance = at + _SHORTFALL * pull / information, _SHORTFALL / information + _MESH**2
         if self.is_stated and seen**2 < 4 * variance:
             return replace(self, spread=min(self.spread, math.sqrt(variance + seen**2)))
         # A guess that the footage contradicts was a worse one than it was taken for.

@@ -129,10 +129,11 @@ def test_a_guessed_focal_length_is_refined_with_the_poses(tmp_path, factor):
     with Project.open(tmp_path / "p.rgbtrack") as project:
         track = project.tracks[1]
         assert project.document.camera.fx == pytest.approx(CAMERA.fx, rel=0.015)
-        assert "The footage puts the focal length at" in track.notes[0]
+        assert project.document.estimates() == ["focal length from estimate"]
         assert track.where(State.TRACKING).all()
         assert (errors(track.poses(), poses) <= track.errors()).all()
         assert track.errors()[:, 0].min() > 9
+        project.undo()
         project.undo()
         assert project.document.camera == guess
 

@@ -166,7 +166,7 @@ class Tracking(QObject):
             self.reached.emit(progress.frame)
             self._followed = progress.frame.index
             workspace.go_to(progress.frame.index)
-        if project.revision != progress.revision:  # the run has found the other reading of the calibration to be right
+        if project.revision != progress.revision:  # the run has changed the camera, and all is stale
             workspace.refresh()
         workspace.tracked.emit()
         self.changed.emit()
