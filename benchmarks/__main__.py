@@ -21,6 +21,7 @@ _ACCURACY = (
     "recall_rescaled",
     "translation_mm",
     "rotation_deg",
+    "covered",
     "mesh_scale",
     "focal_ratio",
 )

@@ -77,7 +77,7 @@ def measure(case: Case, data: Path, output: Path) -> Figures:
     project_file.unlink()
     scorer = load_scorer(data)
     return {
-        **scorer.score(scorer.Reference(case.folder), scorer.read_trajectory(output)),
+        **scorer.score(scorer.Reference(case.folder), scorer.read_trajectory(output), scorer.read_bounds(output)),
         "register_s": sum(times["register"]),
         "run_s": sum(times["run"]),
         "fps": len(Sequence(case.folder).poses) / sum(times["run"]),

@@ -100,8 +100,8 @@ def _reconstruct(keypoints: Keypoints, is_guess: bool, reached: int) -> Generato
                 process.kill()
         if process.returncode:
             said.seek(0)
-            logging.getLogger(__name__).warning("COLMAP failed: %s", said.read().decode(errors="replace"))
-            return f"COLMAP stopped with status {process.returncode}, and the log has its last words"
+            logging.getLogger(__name__).info("COLMAP failed: %s", words := said.read().decode(errors="replace"))
+            return f"COLMAP stopped with status {process.returncode} ({words.strip().rpartition(chr(10))[2][:200]})"
         if not (folder / colmap.FOUND).exists():
             return {}
         with np.load(folder / colmap.FOUND) as found:

@@ -177,6 +177,6 @@ def test_if_colmap_fails_that_is_said_and_no_work_is_lost(project, footage, monk
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     project.edit(edits.set_still)
     project.track()
-    assert "COLMAP stopped with status 1" in project.tracks[1].notes[0]
+    assert "COLMAP stopped with status 1 (ImportError)" in project.tracks[1].notes[0]
     assert "pycolmap" not in sys.modules
     footage.check(project, range(9))
