@@ -75,6 +75,7 @@ def finish(plan: Plan, solved: Sequence[Solved]) -> Generator[Step, None, Finish
             if isinstance(outcome, dict):
                 results[id] = outcome
             notes[id] += _said_of(outcome, path.known | plan.tracks[id].thing.absent.flags(len(path.known)), path.fault)
+        focal = replace(focal, may_change=False) if results else focal  # the placed poses rest on it
     rest = {id: tracked for id, tracked in objects.items() if results.get(id, {}).keys() != tracked.findings.keys()}
     if rest and settings.refine and settings.method != "paper":
         refined, focal = yield from reporting(
@@ -91,7 +92,9 @@ def finish(plan: Plan, solved: Sequence[Solved]) -> Generator[Step, None, Finish
         approved, all_results = plan.tracks[id].thing.approved, {**tracked.results, **results.get(id, {})}
         final[id] = [all_results[frame] for frame in sorted(tracked.findings) if frame not in approved]
     return Finished(
-        final, {id: tuple(dict.fromkeys(own)) for id, own in notes.items()}, None if focal == given else focal
+        final,
+        {id: tuple(dict.fromkeys(own)) for id, own in notes.items()},
+        None if (focal.change, focal.spread) == (0, given.spread) else focal,
     )
 
 

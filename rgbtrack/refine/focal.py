@@ -20,8 +20,10 @@ _FRAMES, _ROUNDS, _SETTLED, _LARGEST_STEP = 20, 8, 0.004, 0.15
 """For the search. Its steps are of the focal length's logarithm, as is all else here."""
 _SMALL = Optics(largest=140)
 """A wrong lens puts a large picture's edges beyond a patch's reach."""
-_SHORTFALL = 2.0
-"""A patch that is far off counts for little, so a solve goes only about half of the way."""
+_GAINS = (0.35, 1.2)
+"""The share of the way that a solve goes. Patches that are far off count for little, so it is measured on the way."""
+_TAILS = 2.0
+"""Times the variance that a solve gives."""
 _WIDEST, _MESH = 0.3, 0.03
 """The spread beforehand in the search, and what a mesh that is not quite true adds to that of the result."""
 
@@ -40,7 +42,7 @@ class Focal:
     def informed(self, at: float, objects: Sequence[tuple[Reduced, Optics]]) -> "Focal":
         """By objects that were solved under a change `at`."""
         information, pull = _summed(objects)
-        seen, variance = at + _SHORTFALL * pull / information, _SHORTFALL / information + _MESH**2
+        seen, variance = at + pull / information, _TAILS / information + _MESH**2
         if self.is_stated and seen**2 < 4 * variance:
             return replace(self, spread=min(self.spread, math.sqrt(variance + seen**2)))
         # A guess that the footage contradicts was a worse one than it was taken for.
@@ -50,13 +52,16 @@ class Focal:
 
 
 def search_focal(clip: Clip, objects: Sequence[Tracked], given: Focal) -> Generator[int, None, Focal]:
-    """On a few frames, from as far off as tracking can bear. Yields the frame that it has reached."""
+    """On a few frames, from as far off as tracking can bear: where to solve the whole clip, unless a stated one stands.
+
+    Yields the frame that it has reached.
+    """
     samples: list[tuple[Target, Optics, list[Selected]]] = []
     for tracked in objects:
         if frames := spread(tracked.selected(tracked.likely(), tracked.results), _FRAMES):
             frames = [replace(frame, follows=False, packed_witnessed=None) for frame in frames]
             samples.append((tracked.target, estimate_optics(tracked.target, clip, frames, _SMALL), frames))
-    change = 0.0
+    change, gain, last = 0.0, 1.0, None
     for round in range(_ROUNDS):
         measured, solved = [], []
         for target, optics, frames in samples:
@@ -65,7 +70,10 @@ def search_focal(clip: Clip, objects: Sequence[Tracked], given: Focal) -> Genera
             solved.append((reduce(measured[-1], clip.times, target.model.diameter), optics))
             yield frames[-1].frame
         information, pull = _summed(solved)
-        step = (_SHORTFALL * pull - change / _WIDEST**2) / (information + _WIDEST**-2)
+        if last:
+            gain = float(np.clip((last[1] - pull / information) / (change - last[0]), *_GAINS))
+        last = change, pull / information
+        step = (pull - gain * change / _WIDEST**2) / (gain * (information + _WIDEST**-2))
         if abs(step) < _SETTLED or round == _ROUNDS - 1:
             break
         step = min(max(step, -_LARGEST_STEP), _LARGEST_STEP)
@@ -79,7 +87,8 @@ def search_focal(clip: Clip, objects: Sequence[Tracked], given: Focal) -> Genera
                 for frame, moved in zip(own, changes, strict=True)
             ]
         change += step
-    return given.informed(change, solved)
+    found = given.informed(change, solved)
+    return found if found.is_stated else replace(found, change=change)
 
 
 def _summed(objects: Sequence[tuple[Reduced, Optics]]) -> tuple[float, float]:

@@ -3,7 +3,10 @@
 Importing pycolmap takes over the process's signals, and a failed check in it aborts. A process can also be stopped.
 """
 
+import os
+import shutil
 import sys
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -70,5 +73,13 @@ def reconstruct(folder: Path) -> None:
     np.savez(folder / FOUND, focal=scene.camera(camera_id).focal_length_x, **points)
 
 
+def _end_with_parent(folder: Path) -> None:
+    """Its end closes this process's input, even if it was killed."""
+    os.read(0, 1)
+    shutil.rmtree(folder, ignore_errors=True)
+    os._exit(1)
+
+
 if __name__ == "__main__":
+    threading.Thread(target=_end_with_parent, args=(Path(sys.argv[1]),), daemon=True).start()
     reconstruct(Path(sys.argv[1]))

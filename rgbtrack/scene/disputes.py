@@ -26,6 +26,8 @@ _SLIGHT, _NUDGED, _AROUND = 0.012, 1.4, 2
 log-odds, on most of the frames that lie within this many."""
 _CLEARLY, _BEYOND_DOUBT, _LIKE = 1.0, 3.0, 2.0
 """Log-odds of the comparer: the lead that a `tracking` pose needs; that any other needs, and its own likeness."""
+_RULED_OUT = -4.0
+"""Log-odds of the verifier."""
 _BEHIND, _LEAST_POINTS = 0.3, 3
 """Diameters behind the object's surface, and how many of the scene's points must show there."""
 
@@ -82,6 +84,21 @@ def dissent(clip: Clip, tracked: Tracked, poses: Mapping[int, Pose]) -> Generato
         if index in nudged and len(nudged.intersection(near[max(n - _AROUND, 0) : n + _AROUND + 1])) > _AROUND:
             standing.add(index)
     return sorted(standing)
+
+
+def without_false_masks(clip: Clip, tracked: Tracked, judge: Judge, poses: Mapping[int, Pose]) -> Tracked:
+    """Less the witness's masks on those frames where the verifier rules out that they show the object at that pose."""
+    target, findings = tracked.target, dict(tracked.findings)
+    keys = [
+        n for n, pose in poses.items() if n in findings and findings[n].sighting.packed_mask and target.can_see(pose)
+    ]
+    for frame in sample(clip, keys):
+        finding = findings[frame.index]
+        if (mask := finding.sighting.mask) and judge.log_odds(target, frame, mask, [poses[frame.index]])[
+            0
+        ] < _RULED_OUT:
+            findings[frame.index] = replace(finding, sighting=replace(finding.sighting, packed_mask=None))
+    return replace(tracked, findings=findings)
 
 
 def is_seen_through(target: Target, pose: Pose, points: Floats) -> bool:

@@ -89,7 +89,7 @@ def _reconstruct(keypoints: Keypoints, is_guess: bool, reached: int) -> Generato
         camera = lens.fx, lens.fy, lens.cx, lens.cy, lens.width, lens.height
         np.savez(folder / colmap.GIVEN, camera=camera, is_guess=is_guess, **arrays)
         with subprocess.Popen(
-            [sys.executable, colmap.FLAG, colmap.__file__, name], stdout=said, stderr=said
+            [sys.executable, colmap.FLAG, colmap.__file__, name], stdin=subprocess.PIPE, stdout=said, stderr=said
         ) as process:
             try:
                 while process.returncode is None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rgbtrack.arrays import Floats, Pose
-from rgbtrack.engine.target import RIGHT
+from rgbtrack.engine.target import RIGHT, Target
 from rgbtrack.geometry.transforms import change_between
 from rgbtrack.hypotheses.judge import Judge
 from rgbtrack.inputs.clip import Clip
@@ -20,7 +20,7 @@ from rgbtrack.refine.optics import Optics
 from rgbtrack.refine.selected import Tracked
 from rgbtrack.render.picture import window_of
 from rgbtrack.scene.adjustment import frame_covariance, reduce_still
-from rgbtrack.scene.disputes import best_of_rivals, dissent, is_seen_through
+from rgbtrack.scene.disputes import best_of_rivals, dissent, is_seen_through, without_false_masks
 from rgbtrack.scene.path import CameraPath
 from rgbtrack.scene.placement import Placement, agreed
 from rgbtrack.tracking.results import Result, State
@@ -85,6 +85,7 @@ def settle(
         return Moves(here, away)
     if not here or confidence < target.settings.keep_confidence:
         return None
+    tracked = without_false_masks(clip, tracked, judge, {n: pose for n, pose in poses.items() if n not in likely})
     refined = yield from _refine(clip, tracked, cameras, placement, frames, here)
     poses, scale = poses_of(refined.placement), refined.placement.scale
     unseen = [frame for frame in frames if frame not in likely and target.can_see(poses[frame])]
@@ -95,6 +96,9 @@ def settle(
     ]
     if len(away := sorted({*away, *gone})) >= _MOVES:
         return Moves(here, away)
+    if not path.points:  # only what moves can hide it from such a camera, and that may have taken it away
+        first_seen, last_seen = min(refined.misfits), max(refined.misfits)
+        away += [n for n in unseen if not first_seen <= n <= last_seen and _is_in_view(target, poses[n])]
     drift = _drift(refined.misfits)
     return {
         frame: _result(
@@ -118,11 +122,7 @@ def _refine(
     target, diameter, optics, are_held = tracked.target, tracked.target.model.diameter, None, set(held)
     for _ in range(_ROUNDS):
         poses = {frame: placement.seen_from(cameras[frame]) for frame in frames}
-        poses = {
-            n: pose
-            for n, pose in poses.items()
-            if target.can_see(pose) and window_of(target.model.shape, target.camera, pose)
-        }
+        poses = {frame: pose for frame, pose in poses.items() if _is_in_view(target, pose)}
         selected = tracked.selected(poses, are_held)
         optics = optics or estimate_optics(target, clip, [own for own in selected if own.frame in are_held], Optics())
         seen: list[Measured] = []
@@ -143,9 +143,18 @@ def _refine(
         if reach_of(np.array(moves)).max() < _SETTLED:
             break
     covariance = reduced.covariances[0] + reduced.by_shared[0] @ shared.covariance @ reduced.by_shared[0].T
+    distances = {frame: math.hypot(*placement.seen_from(cameras[frame])[:3, 3]) for frame in poses}
+    if ratios := [m.depth_distance / distances[m.selected.frame] for m in seen if m.depth_distance]:
+        # Depth sets every distance, by the size of the whole scene.
+        growth = (np.median(ratios) - 1) * np.r_[0, 0, 0, placement.world_from_model[:3, 3], placement.scale] / diameter
+        placement, covariance = placement.changed(growth, diameter), covariance + np.outer(growth, growth) / 4
     return _Refined(
         placement, covariance, visible, {m.selected.frame: misfit for m, misfit in zip(seen, misfits, strict=True)}
     )
+
+
+def _is_in_view(target: Target, pose: Pose) -> bool:
+    return target.can_see(pose) and window_of(target.model.shape, target.camera, pose) is not None
 
 
 def _drift(misfits: Mapping[int, Floats]) -> Callable[[int], Floats]:

@@ -138,6 +138,14 @@ def test_a_guessed_focal_length_is_refined_with_the_poses(tmp_path, factor):
         assert project.document.camera == guess
 
 
+@pytest.mark.parametrize("factor", [1.0, 1.08])
+def test_an_estimated_focal_length_settles(project, factor):
+    project.edit(edits.set_camera, CAMERA.with_focal(factor), CameraSource.ESTIMATE)
+    project.edit(edits.retrack_all)
+    project.track()
+    assert project.document.camera.fx == pytest.approx(CAMERA.fx, rel=0.025)
+
+
 def test_a_field_of_view_that_the_footage_bears_out_stays(project):
     project.edit(edits.set_camera, CAMERA, CameraSource.FIELD_OF_VIEW)
     calibrated = project.tracks[1].errors()
@@ -215,4 +223,6 @@ def test_print_that_the_file_lacks_ties_the_spin_of_a_can(tmp_path):
     information = frame.tie.information[:6, :6] + frame.picture.information[:6, :6]
     change = np.linalg.solve(information, frame.tie.pull[:6] + frame.picture.pull[:6])
     between = changed(frame.pose, change, can.diameter) @ np.linalg.inv(key.pose)
+    left = change_between(between, second.pose @ np.linalg.inv(first.pose), 1)[:3]
+    print(left, left @ second.pose[:3, 2])
     assert angle_between(between, second.pose @ np.linalg.inv(first.pose)) < 0.006

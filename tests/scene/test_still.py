@@ -1,4 +1,5 @@
 import json
+import shutil
 import sys
 
 import cv2
@@ -14,8 +15,8 @@ from rgbtrack.project.events import change_at
 from rgbtrack.project.project import Project
 from rgbtrack.project.spans import Spans
 from rgbtrack.project.summary import STILL, Summary
-from rgbtrack.tracking.results import State
-from tests.scenes import CAMERA, CARTON, Footage, box, errors, pose, read_csv
+from rgbtrack.tracking.results import VOUCHED, State
+from tests.scenes import CAMERA, CARTON, Footage, box, drift, errors, pose, read_csv
 
 COUNT, HIDDEN = 26, range(12, 14)
 ON_THE_TABLE = make_pose(rotation_from_vector(np.array([0, 0.5, 0])), (0, -CARTON.extents[1] / 2, 0))
@@ -180,3 +181,50 @@ def test_if_colmap_fails_that_is_said_and_no_work_is_lost(project, footage, monk
     assert "COLMAP stopped with status 1 (ImportError)" in project.tracks[1].notes[0]
     assert "pycolmap" not in sys.modules
     footage.check(project, range(9))
+
+
+def test_from_a_fixed_camera_an_object_that_is_never_seen_again_is_not_placed(tmp_path):
+    camera, gone = pose(y=0.04, z=0.6, tilt=0.65), make_pose(np.eye(3), (0, 1, 0)) @ ON_THE_TABLE
+    footage = Footage(
+        tmp_path, [camera @ ON_THE_TABLE] * 3 + [camera @ gone] * 3, [camera] * 6, meshes=[CARTON, table()]
+    )
+    footage.tracks = footage.tracks[:1]
+    assert tracked_still(footage).tracks[1].where(*VOUCHED).tolist() == [True] * 3 + [False] * 3
+
+
+def test_an_object_that_moves_leaves_the_other_placed_and_under_the_same_camera(tmp_path):
+    camera = pose(y=0.04, z=0.6, tilt=0.65)
+    resting, moving = (
+        [camera @ make_pose(np.eye(3), (-0.13, 0, 0)) @ ON_THE_TABLE] * 8,
+        drift(8, x=(0.06, 0.12), turn=(0.3, 1.3), z=(0.45, 0.45)),
+    )
+    footage = Footage(tmp_path, resting, moving, [camera] * 8, meshes=[CARTON, CARTON, table()])
+    footage.tracks = footage.tracks[:2]
+    project = footage.project()
+    project.edit(edits.set_camera, CAMERA.with_focal(1.04), CameraSource.ESTIMATE)
+    project.edit(edits.set_still)
+    project.track()
+    assert ["It moves" in "".join(track.notes) for track in project.tracks.values()] == [False, True]
+    assert np.ptp(project.tracks[1].poses(), axis=0).max() < 1e-3
+    for track, truth in zip(project.tracks.values(), footage.tracks, strict=True):
+        ours = project.document.camera.project(track.poses()[:, :3, 3])
+        assert abs(ours - CAMERA.project(np.array(truth)[:, :3, 3])).max() < 1
+
+
+def test_a_cover_that_the_witness_takes_for_the_object_gets_no_mask(project, footage, tmp_path):
+    shutil.copytree(footage.folder / "rgb", tmp_path / "rgb")
+    image = cv2.imread(name := str(tmp_path / "rgb/0005.png"))
+    cv2.imwrite(name, cv2.rectangle(image, (140, 80), (260, 220), (90, 90, 90), -1))
+    project.relink(project.document.clip, tmp_path / "rgb")
+    project.edit(edits.set_seed, 1, 0, footage.project().document.object(1).seeds[0])
+    project.edit(edits.set_still)
+    project.track()
+    assert [project.result(1, n).state for n in (4, 5, 6)] == [State.TRACKING, State.PLACED, State.TRACKING]
+    assert project.result(1, 5).visible_mask is None
+
+
+def test_depth_sets_the_distances_in_a_still_scene(project, footage):
+    project.edit(edits.set_depth, footage.folder / "depth", 1.03)
+    project.edit(edits.set_still)
+    project.track()
+    assert np.allclose(project.tracks[1].poses()[:, 2, 3] / np.array(footage.tracks[0])[:, 2, 3], 1.028, atol=0.006)
