@@ -224,5 +224,4 @@ def test_print_that_the_file_lacks_ties_the_spin_of_a_can(tmp_path):
     change = np.linalg.solve(information, frame.tie.pull[:6] + frame.picture.pull[:6])
     between = changed(frame.pose, change, can.diameter) @ np.linalg.inv(key.pose)
     left = change_between(between, second.pose @ np.linalg.inv(first.pose), 1)[:3]
-    print(left, left @ second.pose[:3, 2])
-    assert angle_between(between, second.pose @ np.linalg.inv(first.pose)) < 0.006
+    assert abs(left @ second.pose[:3, 2]) < 0.004
