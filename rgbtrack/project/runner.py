@@ -78,8 +78,10 @@ def run_plan(plan: Plan, watched: bool = False) -> Generator[Progress]:
     document, updates = plan.document, []
     if finished.focal:
         document = refined_focal(document, math.exp(finished.focal.change), finished.focal.spread)
+    # The camera check's thresholds are for selected poses, so it sees those unless they no longer stand.
+    are_replaced = document.settings.still or document.camera != plan.document.camera
     for id, results in finished.results.items():
-        for result in results:
+        for result in results if are_replaced else ():
             plan.tracks[id].put(1, result, settled=True)
         updates.append(Update(id, results, notes=finished.notes[id]))
     last, examination = plan.tasks[-1].stretch.frames[-1], examine(document, plan.tracks)

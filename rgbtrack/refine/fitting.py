@@ -19,8 +19,8 @@ _LEAST_STEP = 0.15
 """Of a layer, over two pixels."""
 _SELECTED = 10.0
 """What the selected pose is worth, in edges that were found to a pixel. It rests on colours, which the patches lack."""
-_LOOSE = np.diag(np.array([0.14, 0.14, 0.14, 0.05, 0.05, 0.15]) ** -2)
-"""Radians and diameters by which it is taken to be off where the picture holds nothing."""
+_LOOSE = np.diag(np.array([0.14, 0.14, 0.14, 0.06, 0.06, 0.06]) ** -2)
+"""Radians and diameters by which it is taken to be off where the picture holds nothing. It is within `RIGHT`."""
 _BURNT_OUT = 2.0
 """How much variance a burnt-out highlight adds."""
 _SMALL = 100
