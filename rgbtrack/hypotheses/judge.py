@@ -21,6 +21,8 @@ class Judge:
     verifier: Verifier
     network: Any | None
     seeds: Sequence[KeyFrame]
+    most_confidence: float
+    """Less than 1 if the seeds or the footage are in doubt as a whole."""
 
     def log_odds(self, target: Target, frame: Frame, mask: Region, poses: Sequence[Pose]) -> Floats:
         """Of each `camera_from_model`, as a rival of the others on the witness's mask."""

@@ -70,7 +70,8 @@ def finish(plan: Plan, solved: Sequence[Solved]) -> Generator[Step, None, Finish
             focal = Focal(FOCAL_SPREAD, change=math.log(path.focal_factor))
             objects = {id: under_longer_lens(tracked, focal.change) for id, tracked in objects.items()}
         for id, tracked in objects.items():
-            settling = settle(clip, tracked, tasks[id][0].judge, path, plan.tracks[id].thing.absent, focal.spread)
+            judge = min((own.judge for own in tasks[id]), key=lambda option: option.most_confidence)
+            settling = settle(clip, tracked, judge, path, plan.tracks[id].thing.absent, focal.spread)
             outcome = yield from reporting(settling, lambda frame: ("Placing", frame))
             if isinstance(outcome, dict):
                 results[id] = outcome
@@ -111,9 +112,7 @@ def _tracked(plan: Plan, id: int, solved: Sequence[Solved]) -> Tracked:
         for anchor in own.task.stretch.anchors:
             if anchor.kind is SeedKind.CONFIRMED:
                 results[anchor.frame] = replace(results[anchor.frame], state=State.TRACKING, confidence=1.0)
-            if (
-                anchor.kind is not SeedKind.MARKED and results[anchor.frame].pose is not None
-            ) or anchor.kind is SeedKind.CONFIRMED:
+            if anchor.kind is not SeedKind.MARKED:
                 results[anchor.frame] = replace(results[anchor.frame], pose=anchor.pose)
                 fixed.add(anchor.frame)
     target = target_of(plan.document, thing)

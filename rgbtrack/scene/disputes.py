@@ -56,7 +56,7 @@ def best_of_rivals(
     variety = math.sqrt(max(1 - np.linalg.norm(cameras[list(options), 2, :3].mean(axis=0)) ** 2, 0))
     means, worth = np.mean(log_odds, axis=0), min(1 + _SIDES * variety, len(log_odds))
     share = 1 / np.exp(worth * (means - means.max())).sum()
-    return rivals[int(np.argmax(means))], float(share / (1 + np.exp(-means.max())))
+    return rivals[int(np.argmax(means))], min(float(share / (1 + np.exp(-means.max()))), judge.most_confidence)
 
 
 def dissent(clip: Clip, tracked: Tracked, poses: Mapping[int, Pose]) -> Generator[int, None, list[int]]:

@@ -111,7 +111,8 @@ class Solution:
     @property
     def judge(self) -> Judge:
         """Once it has grown."""
-        return Judge(self._verifier, self._checkers.network, self._nearest_seeds(self._stretch.frames.start))
+        seeds = self._nearest_seeds(self._stretch.frames.start)
+        return Judge(self._verifier, self._checkers.network, seeds, self._doubt[0])
 
     @property
     def unreadable(self) -> list[int]:

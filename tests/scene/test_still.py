@@ -228,3 +228,19 @@ def test_depth_sets_the_distances_in_a_still_scene(project, footage):
     project.edit(edits.set_still)
     project.track()
     assert np.allclose(project.tracks[1].poses()[:, 2, 3] / np.array(footage.tracks[0])[:, 2, 3], 1.028, atol=0.006)
+
+
+def test_the_scene_does_not_vouch_for_a_wrong_seed(project, footage):
+    wrong = changed(footage.tracks[0][20], np.array([0, 0, 1.5, 0.8, 0, 0]), CARTON.diameter)
+    project.edit(edits.set_seed, 1, 20, Seed.of(wrong))
+    project.edit(edits.set_still)
+    project.track()
+    assert project.tracks[1].state(20) is State.RECOVERING
+    assert "on frames 20 it is not where" in "".join(project.tracks[1].notes)
+
+
+def test_the_scene_does_not_lift_a_doubt_about_the_whole_clip(project, monkeypatch):
+    monkeypatch.setattr("rgbtrack.tracking.solution.fits_better_mirrored", lambda *_: True)
+    project.edit(edits.set_still)
+    project.track()
+    assert not project.tracks[1].where(*VOUCHED).any()
