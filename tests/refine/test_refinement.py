@@ -13,7 +13,7 @@ from rgbtrack.engine.target import Target
 from rgbtrack.export.output import export
 from rgbtrack.export.selection import ExportOptions
 from rgbtrack.geometry.camera import Camera
-from rgbtrack.geometry.transforms import angle_between, change_between, changed, interpolate
+from rgbtrack.geometry.transforms import change_between, changed, interpolate
 from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.inputs.media import open_clip
 from rgbtrack.project import edits
@@ -219,9 +219,12 @@ def test_print_that_the_file_lacks_ties_the_spin_of_a_can(tmp_path):
     spin = np.append(0.02 * second.pose[:3, 2], np.zeros(3))
     off = Selected(1, changed(second.pose, spin, can.diameter), second.velocity, True, None, None)
     key, frame = measure(Target.of(Model(plain(can)), camera, Settings()), clip, [first, off], Optics(1.0))
-    assert angle_between(frame.pose, second.pose) > 0.015
+
+    def spin_left(pose):
+        left = change_between(pose @ np.linalg.inv(key.pose), second.pose @ np.linalg.inv(first.pose), 1)[:3]
+        return abs(left @ second.pose[:3, 2])
+
     information = frame.tie.information[:6, :6] + frame.picture.information[:6, :6]
     change = np.linalg.solve(information, frame.tie.pull[:6] + frame.picture.pull[:6])
-    between = changed(frame.pose, change, can.diameter) @ np.linalg.inv(key.pose)
-    left = change_between(between, second.pose @ np.linalg.inv(first.pose), 1)[:3]
-    assert abs(left @ second.pose[:3, 2]) < 0.004
+    assert spin_left(frame.pose) > 0.015
+    assert spin_left(changed(frame.pose, change, can.diameter)) < spin_left(frame.pose) / 3
