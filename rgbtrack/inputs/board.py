@@ -17,7 +17,7 @@ from rgbtrack.files import whole_file
 from rgbtrack.geometry.camera import Camera
 from rgbtrack.geometry.lens import Lens
 from rgbtrack.inputs.board_corners import BoardFinder, Corners
-from rgbtrack.inputs.clip import Clip, read_frame
+from rgbtrack.inputs.clip import Clip, read_frame, spread
 
 _FRAMES, _LEAST_VIEWS = 40, 5
 _WORST_ERROR = 0.002
@@ -64,7 +64,7 @@ def calibrate(
     if lens is Lens.RECTIFIED:
         raise InputError("A board is calibrated as a pinhole lens or as a fisheye.")
     finder, views = BoardFinder(), list[Corners]()
-    indices = np.unique(np.linspace(0, len(clip.times) - 1, _FRAMES).astype(int)).tolist()
+    indices = spread(range(len(clip.times)), _FRAMES)
     for done, index in enumerate(indices):
         report(done, len(indices))
         with suppress(InputError):

@@ -11,7 +11,7 @@ from rgbtrack.engine.target import RIGHT
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.transforms import transform
 from rgbtrack.hypotheses.seeds import examine_pose
-from rgbtrack.inputs.clip import sample
+from rgbtrack.inputs.clip import sample, spread
 from rgbtrack.inputs.depth import DepthUnitError
 from rgbtrack.project.assets import clip_of, mesh_of, target_of
 from rgbtrack.project.document import Document, Verdict
@@ -99,8 +99,7 @@ def _gather(
 ) -> tuple[dict[int, list[View]], dict[int, Background], dict[int, list[float]]]:
     """Each object's views and ratios of measured to tracked distance, and the backgrounds of those frames."""
     held = {id: track.likely() for id, track in tracks.items()}
-    frames = np.flatnonzero(np.logical_or.reduce(list(held.values())))
-    frames = frames[np.unique(np.linspace(0, len(frames) - 1, min(_VIEWS, len(frames))).astype(int))].tolist()
+    frames = spread(np.flatnonzero(np.logical_or.reduce(list(held.values()))).tolist(), _VIEWS)
     targets = {id: target_of(document, track.thing) for id, track in tracks.items() if held[id].any()}
     colours = {id: seed_colours(document, id, target, -1) for id, target in targets.items()}
     views, ratios, backgrounds = {id: list[View]() for id in tracks}, {id: list[float]() for id in tracks}, {}

@@ -9,12 +9,11 @@ from rgbtrack.arrays import Floats, Integers, Mask, Pose
 from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.project.document import Coverage, TrackedObject, Verdict
 from rgbtrack.project.spans import Spans
-from rgbtrack.tracking.results import VOUCHED, Result, State
+from rgbtrack.tracking.results import EVEN, VOUCHED, Result, State
 
 STATES = tuple(State)
 """`Track.codes` holds positions in this."""
 _TRACKING, _PLACED, _RECOVERING, _LOST, _ABSENT, _PENDING = range(len(STATES))
-_EVEN = 0.5
 
 
 class Track:
@@ -67,7 +66,7 @@ class Track:
 
     def likely(self) -> Mask:
         """The frames whose pose more likely than not fits the object, whatever is thought of the camera."""
-        return (self._confidences >= _EVEN) & self.where(State.TRACKING, State.RECOVERING)
+        return (self._confidences >= EVEN) & self.where(State.TRACKING, State.RECOVERING)
 
     def fill(self, results: Iterable[Result]) -> None:
         """Take in the values of results."""
@@ -151,7 +150,7 @@ class Track:
         """The confidence on one frame."""
         seed = self.thing.seeds.get(frame)
         own = seed.confidence if seed and not self._is_fresh(frame) else float(self._confidences[frame])
-        return min(own, _EVEN) if self._contradicted[frame] else own
+        return min(own, EVEN) if self._contradicted[frame] else own
 
     def codes(self) -> Integers:
         """Each frame's state as a position in `STATES`."""
@@ -178,7 +177,7 @@ class Track:
         """Each frame's confidence; 0 where it is absent or pending."""
         confidences = np.where(self.codes() > _LOST, 0, self._confidences)
         confidences[list(self.thing.seeds)] = [self.confidence(frame) for frame in self.thing.seeds]
-        return np.where(self._contradicted, confidences.clip(max=_EVEN), confidences)
+        return np.where(self._contradicted, confidences.clip(max=EVEN), confidences)
 
     def errors(self) -> Floats:
         """(N, 2): `Result.error_mm` and `error_deg`, with NaN for None."""

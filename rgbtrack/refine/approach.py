@@ -4,12 +4,13 @@ import math
 from dataclasses import dataclass
 
 from rgbtrack.appearance.morphology import grow, shrink
+from rgbtrack.appearance.observation import Pyramid
 from rgbtrack.arrays import Mask, Pose
 from rgbtrack.engine.depth import measured_offset
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
-from rgbtrack.refine.close_up import CloseUp, halved
+from rgbtrack.refine.close_up import CloseUp
 from rgbtrack.refine.fitting import Fit, fit
 from rgbtrack.refine.optics import Optics
 from rgbtrack.refine.selected import Selected
@@ -39,7 +40,7 @@ class Approach:
         clear = close_up.inside & ~_covered(model, close_up, selected)
         sizes = [(close_up, clear)]
         while len(sizes) == 1 or sizes[-1][0].crop.size > _COARSE:
-            sizes.append((sizes[-1][0].halved(), halved(sizes[-1][1])))
+            sizes.append((sizes[-1][0].halved(), Pyramid(sizes[-1][1])[1]))
         for scaled, usable in reversed(sizes):
             pose = fit(model, scaled, usable, pose, selected, optics, rough=True).improved(model)
         if frame.depth is not None:

@@ -7,6 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from rgbtrack.appearance.observation import Pyramid
 from rgbtrack.arrays import Floats, Image, Mask, Pose
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.crop import Crop
@@ -24,11 +25,6 @@ _BURNT_OUT = 245
 def luminance(image: Image, gamma: float) -> Floats:
     """0 to 1. Video keeps colour at half the resolution, and a little out of place, so it is not used."""
     return cv2.transform(cv2.LUT(image, _LEVELS**gamma), _LUMINANCE)
-
-
-def halved(mask: Mask) -> Mask:
-    """See `CloseUp.halved`."""
-    return mask[::2, ::2] & mask[1::2, 1::2]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +51,7 @@ class CloseUp:
     def halved(self) -> "CloseUp":
         """With half the pixels a side, in which a pose may be twice as far off."""
         crop = replace(self.crop, focal=self.crop.focal / 2, size=self.crop.size // 2)
-        picture = cv2.resize(self.picture, (crop.size, crop.size), interpolation=cv2.INTER_AREA)
-        return CloseUp(crop, picture, halved(self.inside), self.gamma)
+        return CloseUp(crop, Pyramid(self.picture)[1], Pyramid(self.inside)[1], self.gamma)
 
     @cached_property
     def light(self) -> Floats:

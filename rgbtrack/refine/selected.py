@@ -9,10 +9,8 @@ from rgbtrack.arrays import Floats, Pose
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.transforms import angle_between, change_between
 from rgbtrack.hypotheses.findings import CUT, Finding
-from rgbtrack.tracking.results import Result, State
+from rgbtrack.tracking.results import EVEN, Result, State
 from rgbtrack.tracking.smoother import JUMP
-
-_EVEN = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +50,7 @@ class Tracked:
         return {
             frame: result.pose @ self.target.model.object_from_model
             for frame, result in self.results.items()
-            if result.pose is not None and (result.confidence >= _EVEN or result.state is State.TRACKING)
+            if result.pose is not None and (result.confidence >= EVEN or result.state is State.TRACKING)
         }
 
     def selected(self, poses: Mapping[int, Pose], held: Container[int]) -> Sequence[Selected]:

@@ -20,6 +20,8 @@ class State(StrEnum):
 
 
 VOUCHED = (State.TRACKING, State.PLACED)
+EVEN = 0.5
+"""The confidence from which a pose is more likely right than not."""
 
 
 @dataclass(frozen=True)
