@@ -17,7 +17,8 @@ from rgbtrack_app.views.widgets import Refresher
 
 _TOOLBAR = (
     "open_video open_mesh open_camera save | undo redo | mark brush eraser pins | register snap | "
-    "track pause_on_loss still | approve absent | export | outline shaded textured opacity axes box mask | lock fit"
+    "track pause_on_loss still | worst sheet rivals | approve absent | export | "
+    "outline shaded textured opacity axes box mask | lock fit"
 )
 _WITH_TEXT = ("register", "track", "export")
 _WHEN_CHECKED = {"track": ("Pause", "pause"), "play": ("Stop", "pause")}
@@ -46,8 +47,9 @@ class Actions(QObject):
         self._add_themes()
         self._add_toolbar()
         workspace = parts.workspace
-        for part in (workspace, parts.marking, parts.navigation, parts.viewer):
+        for part in (workspace, parts.marking, parts.navigation, parts.viewer, parts.previewing, parts.rivalry):
             part.changed.connect(self._refresh)
+        workspace.paged.connect(self._refresh)
         Refresher(window.menuBar(), self._refresh, 150, workspace.moved, parts.tracking.changed, always=True)
         self._refresh()
 

@@ -1,15 +1,22 @@
 """The working parts of one window, connected."""
 
+from rgbtrack_app.views.sheet import ContactSheet
 from rgbtrack_app.views.viewer import Viewer
+from rgbtrack_app.work.comparing import Comparing
 from rgbtrack_app.work.importing import Importing
 from rgbtrack_app.work.marking import Marking
 from rgbtrack_app.work.measuring import Measuring
+from rgbtrack_app.work.mending import Mender
 from rgbtrack_app.work.navigation import Navigation
 from rgbtrack_app.work.pictures import Pictures
 from rgbtrack_app.work.posing import Posing
+from rgbtrack_app.work.previewing import Previewing
 from rgbtrack_app.work.projects import Projects
+from rgbtrack_app.work.reviewing import Reviewing
+from rgbtrack_app.work.rivalry import Rivalry
+from rgbtrack_app.work.tiles import SheetTiles
 from rgbtrack_app.work.tracking import Tracking
-from rgbtrack_app.workspace import Workspace
+from rgbtrack_app.workspace import Page, Workspace
 
 
 class Parts:
@@ -25,10 +32,15 @@ class Parts:
         self.navigation = Navigation(workspace)
         self.importing = Importing(workspace, self.marking)
         self.measuring = Measuring(workspace, self.marking)
-        self.viewer = Viewer(workspace, self.pictures, self.marking, self.posing)
+        self.reviewing, self.comparing, self.mender = Reviewing(workspace), Comparing(workspace), Mender(workspace)
+        self.rivalry = Rivalry(workspace, self.navigation, self.reviewing, self.mender)
+        self.previewing = Previewing(workspace, self.posing, self.mender)
+        self.tiles = SheetTiles(workspace)
+        self.viewer = Viewer(workspace, self.pictures, self.marking, self.posing, self.previewing)
+        self.sheet = ContactSheet(workspace, self.viewer, self.tiles)
         self.projects.layout_found.connect(self.importing.take_layout)
-        self.marking.seeded.connect(self.tracking.reseed)
-        self.posing.seeded.connect(self.tracking.reseed)
+        for corrected in (self.marking.seeded, self.posing.seeded, self.mender.mended, self.navigation.freed):
+            corrected.connect(self.tracking.reseed)
         self.tracking.reached.connect(self.pictures.keep)
         workspace.touched.connect(self.navigation.stop)
         workspace.touched.connect(self.tracking.let_go)
@@ -36,11 +48,15 @@ class Parts:
     @property
     def busy(self) -> bool:
         """Whether any thread has work."""
-        return self.tracking.running or any(part.worker.jobs for part in (self.workspace, self.pictures, self.tracking))
+        return self.tracking.running or any(
+            part.worker.jobs for part in (self.workspace, self.pictures, self.tiles, self.tracking)
+        )
 
     def undo(self) -> None:
-        """Take back a click or stroke of this frame's draft or, if there is none, the last edit or run."""
-        if not self.marking.undo():
+        """Take back a preview, or else a click or stroke of this frame's draft, or else the last edit or run."""
+        if self.previewing.preview:
+            self.previewing.drop()
+        elif not self.marking.undo():
             self.tracking.pause()
             self.workspace.undo()
 
@@ -50,10 +66,15 @@ class Parts:
         self.workspace.redo()
 
     def clear(self) -> None:
-        """Drop the draft, the pins and the selection."""
-        self.marking.clear()
-        self.posing.clear()
-        self.workspace.select(None)
+        """Drop a preview, or else leave the rivals, or else drop the draft, the pins and the selection."""
+        if self.previewing.preview:
+            self.previewing.drop()
+        elif self.workspace.page is Page.RIVALS or (self.workspace.page is Page.SHEET and not self.workspace.selection):
+            self.workspace.show(Page.PICTURE)
+        else:
+            self.marking.clear()
+            self.posing.clear()
+            self.workspace.select(None)
 
     def shut_down(self) -> None:
         """End every thread, and close the project."""
@@ -61,3 +82,4 @@ class Parts:
         self.workspace.worker.stop()
         self.projects.close()
         self.pictures.worker.stop()
+        self.tiles.worker.stop()

@@ -3,25 +3,40 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QEvent, QObject, QSettings, Qt, QTimer
+from PySide6.QtCore import QByteArray, QEvent, QSettings, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 
 from rgbtrack_app.actions import Actions
-from rgbtrack_app.dialogs.questions import ask_id, ask_lens, ask_relink, ask_units, offer_crop, offer_save_as
+from rgbtrack_app.dialogs.questions import (
+    ask_id,
+    ask_lens,
+    ask_object,
+    ask_relink,
+    ask_to_overrule,
+    ask_units,
+    offer_crop,
+    offer_save_as,
+)
 from rgbtrack_app.dropping import Dropping
 from rgbtrack_app.parts import Parts
+from rgbtrack_app.views.changes import ChangesPanel
 from rgbtrack_app.views.events import Events
-from rgbtrack_app.views.guidance import Activity, Banner, NextStep
+from rgbtrack_app.views.guidance import NextStep
 from rgbtrack_app.views.objects import Objects
 from rgbtrack_app.views.plots import Plots
 from rgbtrack_app.views.registration import RegistrationPanel
+from rgbtrack_app.views.review import ReviewPanel
+from rgbtrack_app.views.rivals import Rivals
 from rgbtrack_app.views.space import Space
+from rgbtrack_app.views.status import Activity, Banner
 from rgbtrack_app.views.transport import Transport
 from rgbtrack_app.views.welcome import Welcome
 
 _Area = Qt.DockWidgetArea
 _PANEL_WIDTH = 336
+_LAYOUT = 1
+"""Raise it when a panel is added. A layout that was saved without the panel has no place for it."""
 
 
 class MainWindow(QMainWindow):
@@ -35,14 +50,17 @@ class MainWindow(QMainWindow):
         self.dropping = Dropping(parts)
         self.welcome, self.next_step = Welcome(parts.projects, commands), NextStep(parts, commands)
         self.objects = Objects(workspace, parts.pictures, commands)
-        self.registration = RegistrationPanel(workspace, parts.pictures, parts.marking)
+        self.registration = RegistrationPanel(workspace, parts.pictures, parts.marking, parts.previewing)
+        self.changes = ChangesPanel(workspace, parts.pictures, parts.comparing, commands["track_selection"])
+        self.review = ReviewPanel(workspace, parts.reviewing, commands, self.changes)
+        self.rivals = Rivals(workspace, parts.pictures, parts.viewer, parts.rivalry)
         self.events, self.plots, self.space = Events(workspace, parts.pictures), Plots(workspace), Space(workspace)
         self.transport = Transport(
-            workspace, [commands[name] for name in ("first", "previous", "play", "next", "last")]
+            workspace, parts.comparing, [commands[name] for name in ("first", "previous", "play", "next", "last")]
         )
         self.activity = Activity(parts)
         self._lay_out()
-        self.banner = Banner(parts, self._pages)
+        self.banner = Banner(parts, self)
 
         parts.importing.units_needed.connect(partial(ask_units, self))
         parts.importing.id_needed.connect(partial(ask_id, self))
@@ -50,6 +68,11 @@ class MainWindow(QMainWindow):
         parts.importing.crop_offered.connect(partial(offer_crop, self))
         parts.projects.media_missing.connect(partial(ask_relink, self, parts.projects))
         parts.marking.seeded.connect(self.docks["Registration"].raise_)
+        parts.marking.object_needed.connect(partial(ask_object, self, workspace))
+        parts.mender.doubted.connect(partial(ask_to_overrule, self))
+        parts.tracking.finished.connect(self._offer_review)
+        commands["worst"].triggered.connect(self.docks["Review"].raise_)
+        workspace.paged.connect(self._turn_middle)
         workspace.file_lost.connect(partial(offer_save_as, self, commands["save_as"].trigger))
         workspace.opened.connect(self._turn_page)
         workspace.changed.connect(self._retitle)
@@ -62,11 +85,13 @@ class MainWindow(QMainWindow):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addWidget(self.next_step)
-        layout.addWidget(self.parts.viewer, 1)
+        self._middle = QStackedWidget()
+        for page in (self.parts.viewer, self.parts.sheet, self.rivals):
+            self._middle.addWidget(page)
+        layout.addWidget(self._middle, 1)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(working)
-        self._pages.installEventFilter(self)
         self.setCentralWidget(self._pages)
         self.setStatusBar(self.activity)
         self.setTabPosition(_Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
@@ -74,16 +99,17 @@ class MainWindow(QMainWindow):
         self._dock("Objects", self.objects, _Area.LeftDockWidgetArea)
         self._dock("Timeline", self.transport, _Area.BottomDockWidgetArea).setTitleBarWidget(QWidget())
         first = self._dock("Registration", self.registration, _Area.RightDockWidgetArea)
-        for title, panel in {"Events": self.events, "Plots": self.plots, "3D": self.space}.items():
+        others = {"Review": self.review, "Events": self.events, "Plots": self.plots, "3D": self.space}
+        for title, panel in others.items():
             self.tabifyDockWidget(first, self._dock(title, panel, _Area.RightDockWidgetArea))
         first.raise_()
-        for panel in (self.registration, self.events, self.plots, self.space):
+        for panel in (self.registration, *others.values()):
             panel.setMinimumWidth(_PANEL_WIDTH)
         self.resize(1320, 700)
         self.resizeDocks([self.docks["Objects"], first], [230, _PANEL_WIDTH], Qt.Orientation.Horizontal)
         self.resizeDocks([self.docks["Timeline"]], [1], Qt.Orientation.Vertical)
         self.restoreGeometry(QSettings().value("geometry", QByteArray()))  # type: ignore[arg-type]
-        self._layout = QSettings().value("layout", self.saveState())
+        self._layout = QSettings().value("layout", self.saveState(_LAYOUT))
 
     def _dock(self, title: str, panel: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
         self.docks[title] = dock = QDockWidget(title, self)
@@ -95,14 +121,24 @@ class MainWindow(QMainWindow):
 
     def _turn_page(self) -> None:
         if self._pages.currentIndex():
-            self._layout = self.saveState()
+            self._layout = self.saveState(_LAYOUT)
         self._pages.setCurrentIndex(is_open := self.parts.workspace.project is not None)
         for dock in self.docks.values():
             dock.setVisible(is_open)
         if is_open and isinstance(self._layout, QByteArray):
-            self.restoreState(self._layout)
-            QTimer.singleShot(0, self, self.docks["Registration"].raise_)
+            self.restoreState(self._layout, _LAYOUT)
+            is_tracked = any(thing.coverage.runs for thing in self.parts.workspace.objects)
+            QTimer.singleShot(0, self, self.docks["Review" if is_tracked else "Registration"].raise_)
             self.parts.viewer.canvas.setFocus()
+
+    def _turn_middle(self) -> None:
+        self._middle.setCurrentIndex(page := self.parts.workspace.page)
+        (self.parts.viewer.canvas, self.parts.sheet, self.rivals)[page].setFocus()
+
+    def _offer_review(self) -> None:
+        """Unless the person has turned to another panel, or is trying the registration's poses."""
+        if not self.registration.visibleRegion().isEmpty() and not self.parts.previewing.preview:
+            self.docks["Review"].raise_()
 
     def _retitle(self) -> None:
         project = self.parts.workspace.project
@@ -113,11 +149,9 @@ class MainWindow(QMainWindow):
         )
         self.setWindowTitle(f"{name}RGBTrack".replace("[*]", "[*][*]"))
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Keep the banner on the picture."""
-        if event.type() == QEvent.Type.Resize:
-            self.banner.place()
-        return False
+    def resizeEvent(self, event: QEvent) -> None:
+        """Keep the banner at the bottom."""
+        self.banner.place()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Hide the overlay while H is held."""
@@ -143,7 +177,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         QSettings().setValue("geometry", self.saveGeometry())
-        QSettings().setValue("layout", self.saveState() if self._pages.currentIndex() else self._layout)
+        QSettings().setValue("layout", self.saveState(_LAYOUT) if self._pages.currentIndex() else self._layout)
         self.hide()
         self.parts.shut_down()
         QApplication.sendPostedEvents()

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from enum import IntEnum
 from functools import partial
 from importlib import import_module
 from typing import Concatenate, ParamSpec
@@ -22,6 +23,12 @@ from rgbtrack_app.worker import Job, Worker
 Arguments = ParamSpec("Arguments")
 
 
+class Page(IntEnum):
+    """What the middle of the window shows."""
+
+    PICTURE, SHEET, RIVALS = range(3)
+
+
 class Workspace(QObject):
     """Owns the project. Panels read it, and change it only through `edit`."""
 
@@ -33,6 +40,7 @@ class Workspace(QObject):
     """New results."""
     moved = Signal()
     """The playhead or the selection."""
+    paged = Signal()
     touched = Signal()
     """The person has taken hold of the picture or the timeline."""
     told = Signal(str, bool)
@@ -45,6 +53,7 @@ class Workspace(QObject):
         self.project: Project | None = None
         self.frame = 0
         self.selection: range | None = None
+        self.page = Page.PICTURE
         self._references: dict[object, dict[int, Pose]] = {}
         """Someone else's poses of the chosen object, for comparison."""
         self.worker = Worker(self.fail)
@@ -104,6 +113,7 @@ class Workspace(QObject):
             with self.guarded():
                 old.close()
         self.opened.emit()
+        self.show(Page.PICTURE)
         self.refresh()
         self.moved.emit()
 
@@ -114,21 +124,25 @@ class Workspace(QObject):
         **kwargs: Arguments.kwargs,
     ) -> bool:
         """Apply an edit, or say why it cannot be done."""
+        return self.attempt(lambda project: project.edit(change, *args, **kwargs))
+
+    def attempt(self, change: Callable[[Project], object]) -> bool:
+        """The same for any change to the project."""
         assert self.project
         succeeded = False
         with self.guarded():
-            self.project.edit(change, *args, **kwargs)
+            change(self.project)
             succeeded = True
         self.refresh()
         return succeeded
 
     def undo(self) -> None:
         """Take back the last edit or run."""
-        self._travel(Project.undo)
+        self.attempt(Project.undo)
 
     def redo(self) -> None:
         """Do it again."""
-        self._travel(Project.redo)
+        self.attempt(Project.redo)
 
     def refresh(self) -> None:
         """Tell the panels, and prepare any mesh that is new."""
@@ -158,6 +172,12 @@ class Workspace(QObject):
         self.selection = frames
         self.moved.emit()
 
+    def show(self, page: Page) -> None:
+        """Turn to a page."""
+        if page is not self.page:
+            self.page = page
+            self.paged.emit()
+
     def tell(self, message: str) -> None:
         """Show something that the person should know."""
         self.told.emit(message, False)
@@ -181,12 +201,6 @@ class Workspace(QObject):
             yield
         except RGBTrackError as error:
             self.fail(error)
-
-    def _travel(self, step: Callable[[Project], None]) -> None:
-        if self.project:
-            with self.guarded():
-                step(self.project)
-            self.refresh()
 
     def _prepared(self, key: object, model: Model) -> None:
         self._models[key] = model

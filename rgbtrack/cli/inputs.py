@@ -29,7 +29,9 @@ def inspect(
     elif suffix in CAMERA_SUFFIXES:
         facts = _camera(file, video, lens)
     else:
-        facts = _project(file) if suffix == ".rgbtrack" else _clip(file)
+        facts = _project(file, as_json) if suffix == ".rgbtrack" else _clip(file)
+    if "review" in facts and not as_json:
+        facts["review"] = "".join(f"\n  {line}" for line in facts["review"]) or "nothing needs a look"
     print(json.dumps(facts) if as_json else "\n".join(f"{key}: {value}" for key, value in facts.items()))
 
 
@@ -122,8 +124,9 @@ def _clip(path: Path) -> dict[str, Any]:
     }
 
 
-def _project(path: Path) -> dict[str, Any]:
+def _project(path: Path, as_json: bool) -> dict[str, Any]:
     from rgbtrack.project.project import Project
+    from rgbtrack.project.review import review
     from rgbtrack.project.summary import Summary
 
     with Project.open(path, read_only=True) as project:
@@ -133,4 +136,7 @@ def _project(path: Path) -> dict[str, Any]:
             "media": [str(media.path) for media in project.document.media()],
             "objects": [str(Summary.of(track)) for track in project.tracks.values()],
             "estimates": project.document.estimates(),
+            "review": [
+                doubt.as_dict() if as_json else doubt.describe(project.document) for doubt in review(project.tracks)
+            ],
         }

@@ -40,7 +40,7 @@ def export(
     shows_states = format in ("csv", "video") and not options.approved_only
     if not (shows_states or any(trajectory.good.any() for trajectory in selection.trajectories)):
         raise InputError(
-            f"No chosen frame is {'approved' if options.approved_only else 'confirmed'}; there is nothing to export."
+            f"No chosen frame is {'approved' if options.approved_only else 'tracking'}; there is nothing to export."
         )
     if exporter.suffix is not None:
         with whole_file(path) as draft:

@@ -1,14 +1,20 @@
 """Moves a pose by hand: points of the object onto chosen pixels, or a small step."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from rgbtrack.arrays import Floats, Pose
 from rgbtrack.geometry.camera import Camera
-from rgbtrack.geometry.transforms import make_pose, rotation_facing, rotation_from_vector, transform
+from rgbtrack.geometry.transforms import invert, make_pose, rotation_facing, rotation_from_vector, transform
 
 _ITERATIONS = 40
 _NUDGES = (0.005, 0.005, 0.02, *np.radians([1, 1, 1]))
 """Diameters, then radians."""
+COARSE = 10
+"""Steps."""
+_SLACK = 0.03
+"""Diameters."""
 _RELUCTANCE = (1.0, 1.0, 0.02, 0.0, 0.0, 0.02)
 """To tilt about x and y, roll, slide along x and y, and approach. What the pins leave open is settled in this order
 of preference, so one pin slides the object, two also roll and scale it, and three or more tilt it."""
@@ -40,6 +46,26 @@ def pose_through_pins(camera: Camera, pose: Pose, points: Floats, pixels: Floats
     return pose
 
 
+@dataclass(frozen=True, eq=False)
+class Pins:
+    """Points (N, 3) of an object, and the pixels (N, 2) that a person has put them on."""
+
+    points: Floats
+    pixels: Floats
+
+    def hold(self, camera: Camera, pose: Pose, diameter: float) -> Pose:
+        """A `camera_from_object`, drawn back until no point is further from its pixel than a hand would miss by."""
+        placed = transform(pose, self.points)
+        slack, off = _SLACK * camera.fx * diameter / placed[:, 2].mean(), camera.project(placed) - self.pixels
+        if (lengths := np.linalg.norm(off, axis=1, keepdims=True)).max() <= slack:
+            return pose
+        return pose_through_pins(camera, pose, self.points, self.pixels + off / np.maximum(lengths / slack, 1))
+
+    def points_under(self, camera: Camera, pose: Pose) -> Floats:
+        """The points that lie exactly at the pixels in another pose, each as far away as its own."""
+        return transform(invert(pose), camera.rays(self.pixels) * transform(pose, self.points)[:, 2:])
+
+
 def pose_for_camera(pose: Pose, old: Camera, new: Camera, points: Floats) -> Pose:
     """The pose at which another camera sees an object's points where the old one did."""
     pixels, pivot = old.project(transform(pose, points)), points.mean(axis=0)
@@ -49,9 +75,9 @@ def pose_for_camera(pose: Pose, old: Camera, new: Camera, points: Floats) -> Pos
     return pose_through_pins(new, make_pose(rotation, moved - rotation @ pivot), points, pixels)
 
 
-def nudged(pose: Pose, pivot: Floats, diameter: float, axis: int, sign: int) -> Pose:
-    """One small step along (0 to 2) or about (3 to 5) the axes of a camera that faces the object's `pivot`."""
-    centre, step = transform(pose, pivot), sign * np.eye(6)[axis] * _NUDGES[axis]
+def nudged(pose: Pose, pivot: Floats, diameter: float, axis: int, steps: int) -> Pose:
+    """Small steps along (0 to 2) or about (3 to 5) the axes of a camera that faces the object's `pivot`."""
+    centre, step = transform(pose, pivot), steps * np.eye(6)[axis] * _NUDGES[axis]
     facing = rotation_facing(centre)
     rotation = rotation_from_vector(step[3:] @ facing) @ pose[:3, :3]
     return make_pose(rotation, centre + diameter * step[:3] @ facing - rotation @ pivot)

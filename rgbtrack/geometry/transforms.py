@@ -77,6 +77,11 @@ def angle_between(a: Floats, b: Floats) -> float:
     return math.acos(min(1.0, max(-1.0, (trace - 1) / 2)))
 
 
+def angles_between(a: Floats, b: Floats) -> Floats:
+    """The same for two stacks of poses. NaN where a pose is."""
+    return np.arccos(((np.einsum("nij,nij->n", a[:, :3, :3], b[:, :3, :3]) - 1) / 2).clip(-1, 1))
+
+
 def euler_degrees(poses: Floats) -> Floats:
     """(N, 3) turns about the fixed x, y and z axes in that order, unwrapped along the track. NaN where a pose is."""
     r, known = poses[:, :3, :3], ~np.isnan(poses[:, 0, 0])

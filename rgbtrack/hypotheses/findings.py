@@ -39,6 +39,8 @@ class Anchor:
     pose: Pose
     """`camera_from_object`."""
     mask: Region | None
+    is_persons: bool = False
+    """Whether a person has placed this pose or vouched for it. A pose that is only kept as it was tracked is not."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +73,8 @@ class Sighting:
     """How much the picture of the object has changed since the frame that the witness came from."""
     cut: float = 0.0
     """The same for the whole picture: 0 to 1."""
+    sharpness: float | None = None
+    """Of the object, where the witness had it in sight: see `rgbtrack.appearance.sharpness`."""
 
     @property
     def mask(self) -> Region | None:

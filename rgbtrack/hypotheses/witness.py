@@ -10,6 +10,7 @@ import numpy as np
 
 from rgbtrack.appearance.colours import ColourModel, ColourSample, colour_bins
 from rgbtrack.appearance.morphology import grow
+from rgbtrack.appearance.sharpness import sharpness
 from rgbtrack.arrays import Floats, Image, Integers
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region, Window
@@ -71,7 +72,9 @@ class Witness:
                 mask = self._tracker.find(frame, template.expected)
             packed = mask.pack() if mask and is_key else None
             step = math.sqrt(abs(change**2 - earlier**2)) if present else 1.0
-            segment.append(Sighting(index, frame.time, direction, is_key, packed, self._given and not mask, step, cut))
+            shown = mask or (template.expected if present and not is_key else None)
+            sharp, ruled_out = sharpness(frame.image, shown) if shown else None, self._given and not mask
+            segment.append(Sighting(index, frame.time, direction, is_key, packed, ruled_out, step, cut, sharp))
             if is_key:
                 key, present, keys = frame, mask is not None, keys + 1
                 if mask:

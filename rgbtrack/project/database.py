@@ -2,7 +2,8 @@
 
 import os
 import sqlite3
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path, PurePath
 
 from rgbtrack.errors import ProjectError
@@ -11,8 +12,8 @@ from rgbtrack.locks import LockedError, locked
 APPLICATION_ID = b"RGBT"
 IN_USE = "is open in another window or command. Close it there first"
 READ_ONLY = "cannot be written: it or its folder is read-only. Work on a copy, which `rgbtrack track -o` can make"
-_PATIENCE = 0.2
-"""Seconds."""
+_PATIENCE, _TURN = 0.2, 30.0
+"""Seconds to wait for a writer to close, and for a transaction or a reader's copy to end."""
 _CACHE_KIB = 2**19
 """Enough to keep every page, so that a project can still be saved after its file was overwritten."""
 
@@ -43,16 +44,21 @@ class DatabaseFile:
     """SQLite's own lock is not enough: POSIX drops it when this process closes any descriptor of the file."""
 
     def __init__(self, path: Path, read_only: bool) -> None:
+        """A reader gets a copy of what is saved if a writer has the file open."""
         self._path, lock = path, path.with_name(f".{path.name}.lock")
+        self._is_copy = False
         if not path.is_file():
             raise ProjectError(f"{path} cannot be opened: it is missing, or is not a file.")
         with ExitStack() as stack:
+            if read_only and _is_held(lock):
+                with self.undisturbed(), closing(self._on_disk()) as disk:
+                    if _is_held(lock):  # a writer that has died may have left half a transaction
+                        self.connection, self._is_copy = in_memory(disk), True
+                        self.close = self.connection.close
+                        return
             try:
                 if not read_only:
                     stack.enter_context(locked(lock, _PATIENCE))
-                elif lock.exists():
-                    with suppress(OSError), locked(lock, _PATIENCE):
-                        pass
             except LockedError as error:
                 raise ProjectError(f"{path} {IN_USE}.") from error
             except PermissionError as error:
@@ -67,6 +73,19 @@ class DatabaseFile:
             self._seen = path.stat()
             self.close = stack.pop_all().close
 
+    @contextmanager
+    def undisturbed(self) -> Iterator[None]:
+        """A writer's transactions and a reader's copy take turns. SQLite cannot see to that: the writer keeps its
+        lock, and so its cache, from which it can save a project whose file was overwritten."""
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locked(self._path.with_name(f".{self._path.name}.turn"), _TURN))
+            except LockedError as error:
+                raise ProjectError(f"{self._path} {IN_USE}.") from error
+            except OSError as error:
+                raise ProjectError(f"{self._path} cannot be locked: {error.strerror}.") from error
+            yield
+
     def note_write(self) -> None:
         """The file's new time and size are our doing."""
         with suppress(OSError):
@@ -75,6 +94,8 @@ class DatabaseFile:
 
     def is_ours(self) -> bool:
         """Whether the path still leads to what was opened, with nobody else's writes in it."""
+        if self._is_copy:
+            return True
         try:
             now, seen = self._path.stat(), self._seen
             if not os.path.samestat(now, seen):
@@ -82,7 +103,7 @@ class DatabaseFile:
             if (now.st_mtime_ns, now.st_size) != (seen.st_mtime_ns, seen.st_size):
                 # Backups touch files, and network drives report our own writes late.
                 query = "SELECT * FROM history ORDER BY step"
-                with closing(sqlite3.connect(f"{database_uri(self._path)}?immutable=1", uri=True)) as disk:
+                with closing(self._on_disk()) as disk:
                     same = disk.execute(query).fetchall() == self.connection.execute(query).fetchall()
                 if not (same and now.st_size == seen.st_size):
                     return False
@@ -90,3 +111,17 @@ class DatabaseFile:
         except (OSError, sqlite3.Error):
             return False
         return True
+
+    def _on_disk(self) -> sqlite3.Connection:
+        """Past SQLite's locks."""
+        return sqlite3.connect(f"{database_uri(self._path)}?immutable=1", uri=True)
+
+
+def _is_held(lock: Path) -> bool:
+    try:
+        with suppress(OSError), ExitStack() as stack:
+            if lock.exists():
+                stack.enter_context(locked(lock))
+    except LockedError:
+        return True
+    return False

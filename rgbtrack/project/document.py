@@ -86,6 +86,8 @@ class Coverage(Strict):
     """In a stretch whose run was stopped. Later frames may yet change them."""
     unchecked: Spans = Spans()
     """Tracked by a release that had no verifier."""
+    only: Spans = Spans()
+    """While any of these frames is still to be tracked, a run changes no other."""
     attempt: int = 0
     """How often the person has asked for all of it to be tracked afresh."""
     notes: tuple[str, ...] = ()

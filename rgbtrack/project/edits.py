@@ -1,5 +1,6 @@
 """Every change that a person can make, as a function from one document to the next. Each marks what it makes stale."""
 
+from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 
@@ -159,11 +160,50 @@ def set_seed(document: Document, id: int, frame: int, seed: Seed | None) -> Docu
         raise InputError(f"The clip has frames 0 to {document.frame_count - 1}; there is no frame {frame}.")
     _refuse_if_approved(thing, here)
     seeds = {other: kept for other, kept in thing.seeds.items() if other != frame}
-    fixed = np.flatnonzero(fixed_frames(thing.but(seeds=seeds), document.frame_count))
-    around = range(fixed[fixed < frame].max(initial=-1) + 1, fixed[fixed > frame].min(initial=document.frame_count))
+    around = _around(thing, range(frame, frame + 1), document.frame_count)
     if seed is not None:
         seeds[frame], thing = seed, thing.but(absent=thing.absent - here)
     return document.with_object(staled(thing.but(seeds=dict(sorted(seeds.items()))), around))
+
+
+def track_only(document: Document, id: int, frames: range, rest: Coverage | None = None) -> Document:
+    """Make some frames stale, and keep the next run to them. Given `rest`, all others go back to those results."""
+    thing = document.object(id)
+    thing = staled(thing.but(coverage=rest or thing.coverage), frames)
+    return document.with_object(thing.but(coverage=thing.coverage.but(only=Spans.of(frames))))
+
+
+def supply(document: Document, id: int, run: int, frames: Spans) -> Document:
+    """Let a stored run's results stand for some frames. See `Project.overwrite`."""
+    thing = document.object(id)
+    _refuse_if_approved(thing, frames)
+    runs = {other: left for other, spans in thing.coverage.runs.items() if (left := spans - frames)}
+    return document.with_object(thing.but(coverage=thing.coverage.but(runs=runs | {run: frames})))
+
+
+def turn_seeds(document: Document, id: int, frames: range, turn: Pose, more: Mapping[int, Seed]) -> Document:
+    """Turn the seeds on some frames, and add `more`. Nothing goes stale: the caller supplies the results."""
+    thing = document.object(id)
+    _refuse_if_approved(thing, Spans.of(frames))
+    thing = _with_seed_poses(
+        thing, {n: seed.pose @ turn if n in frames else seed.pose for n, seed in thing.seeds.items()}
+    )
+    return document.with_object(thing.but(seeds=dict(sorted({**more, **thing.seeds}.items()))))
+
+
+def take_poses(document: Document, id: int, poses: Mapping[int, Pose], again: range) -> Document:
+    """Approve frames on which a person has chosen the poses. The caller supplies the results.
+
+    The frames `again` that are not among them go stale, as do those up to the next seed or approved pose on each side.
+    """
+    thing, frames = document.object(id), Spans.of_frames(poses)
+    vouched = {"kind": SeedKind.CONFIRMED, "confidence": 1.0, "doubt": None}
+    seeds = {n: seed.but(**vouched) if n in poses else seed for n, seed in thing.seeds.items()}
+    thing = _with_seed_poses(thing.but(seeds=seeds), {n: poses.get(n, seed.pose) for n, seed in seeds.items()})
+    coverage = thing.coverage.but(stale=thing.coverage.stale - frames, unchecked=thing.coverage.unchecked - frames)
+    document = set_approved(document.with_object(thing.but(coverage=coverage)), id, frames)
+    thing = document.object(id)
+    return document.with_object(staled(thing, _around(thing, again, document.frame_count))) if again else document
 
 
 def set_absent(document: Document, id: int, frames: range, absent: bool = True) -> Document:
@@ -226,7 +266,13 @@ def staled(thing: TrackedObject, frames: range) -> TrackedObject:
         thing.coverage.unsettled - stale,
         thing.coverage.unchecked - (Spans.of(frames) - thing.approved),
     )
-    return thing.but(coverage=thing.coverage.but(stale=stale, unsettled=unsettled, unchecked=unchecked))
+    return thing.but(coverage=thing.coverage.but(stale=stale, unsettled=unsettled, unchecked=unchecked, only=Spans()))
+
+
+def _around(thing: TrackedObject, frames: range, frame_count: int) -> range:
+    """Some frames, and all up to the next fixed one on each side."""
+    fixed = np.flatnonzero(fixed_frames(thing, frame_count))
+    return range(fixed[fixed < frames.start].max(initial=-1) + 1, fixed[fixed >= frames.stop].min(initial=frame_count))
 
 
 def _all_stale(document: Document) -> Document:

@@ -13,7 +13,7 @@ from rgbtrack.hypotheses.findings import Finding, SeedKind
 from rgbtrack.hypotheses.judge import Judge
 from rgbtrack.inputs.clip import reporting, spread
 from rgbtrack.project.assets import clip_of, target_of
-from rgbtrack.project.document import CameraSource
+from rgbtrack.project.document import CameraSource, Document, TrackedObject
 from rgbtrack.project.plan import Plan, Task
 from rgbtrack.project.spans import Spans
 from rgbtrack.refine import calibration
@@ -22,7 +22,7 @@ from rgbtrack.refine.refinement import refine, under_longer_lens
 from rgbtrack.refine.selected import Tracked
 from rgbtrack.scene.path import FOCAL_SPREAD, find_path
 from rgbtrack.scene.still import Moves, settle
-from rgbtrack.tracking.results import Result, State
+from rgbtrack.tracking.results import Origin, Result, State
 
 _FOCAL_SPREAD, _SCALE_SPREAD = 0.1, 0.3
 """Standard deviations of the logarithms of a focal length that is not calibrated, and of a scale from a network."""
@@ -39,6 +39,7 @@ class Solved:
     task: Task
     results: Sequence[Result]
     findings: Mapping[int, Finding]
+    origin: Origin
     judge: Judge
     notes: tuple[str, ...]
 
@@ -54,7 +55,7 @@ class Finished:
 
 
 def finish(plan: Plan, solved: Sequence[Solved]) -> Generator[Step, None, Finished]:
-    """Approved frames get no results."""
+    """Approved and spared frames get no results."""
     clip, settings = clip_of(plan.document), plan.document.settings
     tasks = {own.task.object_id: [o for o in solved if o.task.object_id == own.task.object_id] for own in solved}
     objects = {id: _tracked(plan, id, own) for id, own in tasks.items()}
@@ -91,12 +92,27 @@ def finish(plan: Plan, solved: Sequence[Solved]) -> Generator[Step, None, Finish
     final = {}
     for id, tracked in objects.items():
         approved, all_results = plan.tracks[id].thing.approved, {**tracked.results, **results.get(id, {})}
-        final[id] = [all_results[frame] for frame in sorted(tracked.findings) if frame not in approved]
+        final[id] = [
+            replace(all_results[frame], origin=own.origin)
+            for own in tasks[id]
+            for frame in sorted(own.findings)
+            if frame not in approved and frame not in own.task.spared
+        ]
     return Finished(
         final,
         {id: tuple(dict.fromkeys(own)) for id, own in notes.items()},
         None if (focal.change, focal.spread) == (0, given.spread) else focal,
     )
+
+
+def standing_focal(document: Document) -> Focal:
+    """How well the focal length is known, for work that may not change it."""
+    return Focal((document.focal_spread or _FOCAL_SPREAD) * (document.camera_source is not CameraSource.CALIBRATION))
+
+
+def scale_spread(thing: TrackedObject) -> float:
+    """See `Tracked.scale_spread`."""
+    return _SCALE_SPREAD * thing.scale_is_estimate
 
 
 def _tracked(plan: Plan, id: int, solved: Sequence[Solved]) -> Tracked:
@@ -116,21 +132,21 @@ def _tracked(plan: Plan, id: int, solved: Sequence[Solved]) -> Tracked:
                 results[anchor.frame] = replace(results[anchor.frame], pose=anchor.pose)
                 fixed.add(anchor.frame)
     target = target_of(plan.document, thing)
-    return Tracked(target, dict(sorted(results.items())), findings, fixed, _SCALE_SPREAD * thing.scale_is_estimate)
+    return Tracked(target, dict(sorted(results.items())), findings, fixed, scale_spread(thing))
 
 
 def _focal(plan: Plan, objects: Mapping[int, Tracked]) -> Focal:
     """Another focal length moves every pose, so all must be this run's, and none a person's."""
     document = plan.document
-    usual = _FOCAL_SPREAD * (document.camera_source is not CameraSource.CALIBRATION)
     are_ours = all(
         thing.id in objects and len(objects[thing.id].findings) == document.frame_count and not objects[thing.id].fixed
         for thing in document.objects
         if thing.seeds or thing.coverage.runs
     )
-    if usual and are_ours and not document.required_camera().distortion:
-        return Focal(usual, True, document.camera_source is CameraSource.FIELD_OF_VIEW)
-    return Focal(usual and (document.focal_spread or usual))
+    are_ours &= not any(task.spared for task in plan.tasks)
+    if (standing := standing_focal(document)).spread and are_ours and not document.required_camera().distortion:
+        return Focal(_FOCAL_SPREAD, True, document.camera_source is CameraSource.FIELD_OF_VIEW)
+    return standing
 
 
 def _regions(objects: Iterable[Tracked], frame: int) -> list[Region]:
@@ -141,9 +157,7 @@ def _regions(objects: Iterable[Tracked], frame: int) -> list[Region]:
 
 def _said_of(outcome: dict[int, Result] | Moves | None, known: Mask, fault: str | None) -> list[str]:
     if isinstance(outcome, Moves):
-        here, away = (
-            Spans.from_flags(np.isin(np.arange(len(known)), frames)) for frames in (outcome.here, outcome.away)
-        )
+        here, away = Spans.of_frames(outcome.here), Spans.of_frames(outcome.away)
         place = f"where it is on frames {here}" if here else "in one place"
         return [f"It moves in the scene: on frames {away} it is not {place}. {_AS_USUAL}"]
     if not known.any() or fault:

@@ -52,7 +52,13 @@ def migrate_from_3(database: sqlite3.Connection) -> None:
         database.execute(f"ALTER TABLE results ADD COLUMN {column} REAL")
 
 
-MIGRATIONS = (migrate_from_1, migrate_from_2, migrate_from_3)
+def migrate_from_4(database: sqlite3.Connection) -> None:
+    """Its results do not say which findings they came from."""
+    for column in ("origin TEXT", "origin_focal REAL"):
+        database.execute(f"ALTER TABLE results ADD COLUMN {column}")
+
+
+MIGRATIONS = (migrate_from_1, migrate_from_2, migrate_from_3, migrate_from_4)
 
 
 def _unchecked(thing: dict[str, Any], document: dict[str, Any]) -> list[list[int]]:

@@ -29,9 +29,11 @@ class Task:
     object_id: int
     stretch: Stretch
     kept: frozenset[int]
-    """Anchors that no result replaces."""
+    """Frames that no result replaces while the run goes on."""
     shared: frozenset[int]
     """Seeds that also bound a settled stretch. They change only at the end, so a stopped run resumes the same task."""
+    spared: frozenset[int]
+    """Frames outside `Coverage.only`. They are solved for the sake of the others, and keep their results."""
     key: str
     """A digest of all that its findings depend on."""
     stored: Stored
@@ -60,6 +62,11 @@ def plan_tasks(
     fixed, open_frames, chosen = fixed_frames(thing, count), track.open_frames(), np.zeros(count, bool)
     if not fixed.any():
         return
+    only = thing.coverage.only.flags(count)
+    if document.settings.still or not (open_frames & only).any():
+        only[:] = True
+    fixed |= track.where(State.TRACKING) & ~open_frames & ~only
+    open_frames &= only
     if document.settings.still and open_frames.any():  # one pose stands for all frames
         open_frames = ~thing.approved.flags(count)
     for gap in Spans.from_flags(~fixed).ranges():
@@ -74,19 +81,19 @@ def plan_tasks(
         other_seeds = tuple(_anchor(track, index, False, mask_on) for index in others[:_OTHER_SEEDS])
         stretch = Stretch(frames, anchors, other_seeds, thing.absent & Spans.of(frames), thing.z_range)
         kept = frozenset(anchor.frame for anchor in anchors if anchor.kind is SeedKind.CONFIRMED)
-        key = _digest(document, track, stretch)
-        yield Task(thing.id, stretch, kept, shared, key, stored_under(key))
+        key, spared = _digest(document, track, stretch), frozenset(frame for frame in frames if not only[frame])
+        yield Task(thing.id, stretch, kept | spared, shared, spared, key, stored_under(key))
 
 
 def _anchor(track: Track, frame: int, settled: bool, mask_on: Callable[[int], Region | None]) -> Anchor:
     """A seed that was settled by the frames on its other side may be put in doubt from this one, but not replaced."""
     seed, pose = track.thing.seeds.get(frame), track.pose(frame)
     assert pose is not None
-    if seed is None or frame in track.thing.approved:
-        return Anchor(frame, SeedKind.CONFIRMED, pose, seed.mask if seed else mask_on(frame))
+    if (is_approved := frame in track.thing.approved) or seed is None:
+        return Anchor(frame, SeedKind.CONFIRMED, pose, seed.mask if seed else mask_on(frame), is_approved)
     if seed.kind is SeedKind.MARKED and settled and track.state(frame) is State.TRACKING:
         return Anchor(frame, SeedKind.PLACED, pose, seed.mask)
-    return Anchor(frame, seed.kind, seed.pose, seed.mask)
+    return Anchor(frame, seed.kind, seed.pose, seed.mask, seed.kind is not SeedKind.MARKED)
 
 
 def _digest(document: Document, track: Track, stretch: Stretch) -> str:

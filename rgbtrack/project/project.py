@@ -3,7 +3,7 @@
 import math
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
@@ -19,11 +19,13 @@ from rgbtrack.inputs.image_sequence import ImageSequence
 from rgbtrack.project import edits
 from rgbtrack.project.assets import clip_of, open_media
 from rgbtrack.project.document import CameraSource, Document
+from rgbtrack.project.excerpt import Excerpt
 from rgbtrack.project.media import Media
 from rgbtrack.project.plan import Plan, plan_tasks
 from rgbtrack.project.replacement import check_replacement
 from rgbtrack.project.rereading import Rereading
 from rgbtrack.project.runner import Progress, run_plan
+from rgbtrack.project.spans import Spans
 from rgbtrack.project.store import Store
 from rgbtrack.project.track import Track
 from rgbtrack.tracking.results import Result, State
@@ -47,11 +49,13 @@ class Project:
         self._labels: tuple[str | None, str | None]
         self.revision = 0
         """Changes with every edit and plan. Results of an older revision are dropped."""
+        self.step = 0
+        """Changes whenever a step of undo is added, undone or redone."""
         self.tracks: dict[int, Track] = {}
         self._run: int | None = None
         self._unsaved: dict[tuple[int, int], Result] = {}
         self._unsaved_findings: list[tuple[str, int, str]] = []
-        self._dirty = self._run_has_entry = self._changed = False
+        self._dirty = self._run_has_entry = self._run_amends = self._changed = False
         self._flushed_at = 0.0
         self._load()
         self._finish_migration()
@@ -125,7 +129,7 @@ class Project:
         self.flush()
         document = change(self.document, *args, **kwargs)
         if document != self.document:
-            self._change(partial(self._store.push, change.__name__.strip("_").replace("_", " "), document))
+            self._change(partial(self._push, change.__name__.strip("_").replace("_", " "), document))
 
     def amend(
         self,
@@ -138,6 +142,18 @@ class Project:
         document = change(self.document, *args, **kwargs)
         self._change(lambda: self._store.rewrite(self._store.current().step, document))
 
+    def overwrite(self, label: str, id: int, results: Sequence[Result], change: Callable[[Document], Document]) -> None:
+        """Put other results in the place of an object's, and then apply an edit, as one step that can be undone."""
+        self.flush()
+        run, frames = self._store.unused_run(), Spans.of_frames(result.frame for result in results)
+        document = change(edits.supply(self.document, id, run, frames) if results else self.document)
+
+        def write() -> None:
+            self._store.write_results(run, [(id, result) for result in results])
+            self._push(label, document)
+
+        self._change(write)
+
     def history_labels(self) -> tuple[str | None, str | None]:
         """The names of the edits that undo and redo would act on."""
         return self._labels
@@ -146,10 +162,12 @@ class Project:
         """Take back the last edit or run, if there is one."""
         self.flush()
         if self.history_labels()[0]:
+            self.step += 1
             self._change(self._store.undo)
 
     def redo(self) -> None:
         """Do again what was undone."""
+        self.step += 1
         self._change(self._store.redo)
 
     def result(self, id: int, frame: int) -> Result:
@@ -173,11 +191,27 @@ class Project:
             return Result(frame, track.state(frame))
         return replace(stored, state=track.state(frame), confidence=track.confidence(frame))
 
-    def plan(self) -> Plan:
-        """What needs tracking now, for `run_plan`. Any earlier plan is void."""
+    def excerpt(self, id: int, frames: range) -> Excerpt:
+        """An object's stored results on some frames, and the hypotheses that they were chosen from."""
+        self.flush()
+        track, wanted = self.tracks[id], Spans.of(frames)
+        parts = [(run, part) for run, spans in track.thing.coverage.runs.items() for part in (spans & wanted).ranges()]
+        results = {result.frame: result for run, part in parts for result in self._store.read_results(run, id, part)}
+        findings = {
+            frame: text
+            for frame, result in results.items()
+            if result.origin and (text := self._store.read_finding(result.origin.key, frame))
+        }
+        return Excerpt(self.document, track.snapshot(), frames, results, findings)
+
+    def plan(self, amends: bool = False) -> Plan:
+        """What needs tracking now, for `run_plan`. Any earlier plan is void.
+
+        A run that `amends` becomes part of the last step of undo, such as the correction that called for it.
+        """
         self._finish_migration(must=True)
         self.flush()
-        self.revision, self._run = self.revision + 1, None
+        self.revision, self._run, self._run_amends = self.revision + 1, None, amends
         tasks = [
             task
             for id, track in self.tracks.items()
@@ -194,7 +228,7 @@ class Project:
         if progress.revision != self.revision:
             return False
         if self._run is None:
-            self._run, self._run_has_entry = self._store.unused_run(), False
+            self._run, self._run_has_entry = self._store.unused_run(), self._run_amends
         for update in progress.updates:
             track = self.tracks[update.object_id]
             for result in update.results:
@@ -242,10 +276,10 @@ class Project:
             if self._run_has_entry:
                 self._store.rewrite(self._store.current().step, document)
             else:
-                self._store.push("tracking", document)
+                self._push("tracking", document)
         self.document, self._unsaved, self._unsaved_findings, self._dirty = document, {}, [], False
         self._run_has_entry = self._changed = True
-        self._flushed_at, self._labels = time.monotonic(), ("tracking", None)
+        self._flushed_at, self._labels = time.monotonic(), self._store.labels()
         for thing in objects:
             self.tracks[thing.id].thing = thing
 
@@ -300,6 +334,10 @@ class Project:
 
     def _mask(self, id: int, frame: int) -> Region | None:
         return self.result(id, frame).visible_mask
+
+    def _push(self, label: str, document: Document) -> None:
+        self.step += 1
+        self._store.push(label, document)
 
     def _change(self, write: Callable[[], object]) -> None:
         self.flush()

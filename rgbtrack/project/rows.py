@@ -10,7 +10,7 @@ import numpy as np
 from rgbtrack.arrays import Floats
 from rgbtrack.errors import ProjectError
 from rgbtrack.hypotheses.findings import Candidate, Finding, Sighting
-from rgbtrack.tracking.results import Attempt, Check, Event, Result, State
+from rgbtrack.tracking.results import Attempt, Check, Event, Origin, Result, State
 
 
 class Row(NamedTuple):
@@ -26,6 +26,8 @@ class Row(NamedTuple):
     mask: bytes | None
     error_mm: float | None
     error_deg: float | None
+    origin: str | None
+    origin_focal: float | None
 
 
 def to_row(result: Result) -> Row:
@@ -50,6 +52,7 @@ def to_row(result: Result) -> Row:
         result.packed_mask,
         result.error_mm,
         result.error_deg,
+        *(result.origin or (None, None)),
     )
 
 
@@ -79,6 +82,7 @@ def from_row(row: Row) -> Result:
         event,
         row.error_mm,
         row.error_deg,
+        Origin(row.origin, row.origin_focal) if row.origin and row.origin_focal else None,
     )
 
 

@@ -7,8 +7,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.hypotheses.checkers import Checkers
@@ -24,7 +22,7 @@ from rgbtrack.project.rows import finding_from_text, finding_to_text
 from rgbtrack.project.spans import Spans
 from rgbtrack.refine.focal import Focal
 from rgbtrack.tracking.preview import preview
-from rgbtrack.tracking.results import Result, State
+from rgbtrack.tracking.results import Origin, Result, State
 from rgbtrack.tracking.solution import Solution
 
 
@@ -114,13 +112,13 @@ def _solve(plan: Plan, task: Task, done: int, watched: bool) -> Generator[Progre
         if result.frame not in task.kept:
             plan.tracks[id].put(1, result, settled=True)
     notes = checkers.note, solution.note, _left_out(clip, solution.unreadable), _free_choice(task, target)
-    return Solved(task, results, findings, solution.judge, tuple(filter(None, notes)))
+    return Solved(task, results, findings, Origin(key, target.camera.fx), solution.judge, tuple(filter(None, notes)))
 
 
 def _left_out(clip: Clip, frames: list[int]) -> str | None:
     if clip.fault or not frames:
         return clip.fault
-    return f"{clip.path.name}: frames {Spans.from_flags(np.bincount(frames) > 0)} cannot be decoded."
+    return f"{clip.path.name}: frames {Spans.of_frames(frames)} cannot be decoded."
 
 
 def _free_choice(task: Task, target: Target) -> str | None:

@@ -12,6 +12,7 @@ from rgbtrack.engine.seam import Effort
 from rgbtrack.engine.target import Target
 from rgbtrack.errors import InputError, RegistrationError
 from rgbtrack.geometry.frame import Frame
+from rgbtrack.geometry.pins import Pins
 from rgbtrack.geometry.region import Region
 from rgbtrack.hypotheses.checkers import feature_network
 from rgbtrack.hypotheses.findings import Finding, SeedKind
@@ -42,10 +43,6 @@ class Proposal:
     """The likeliest first."""
     steps: tuple[SearchStep, ...]
     """The search for its distance."""
-
-    def runner_up(self, rank: int) -> Seed:
-        """The seed if the person picks a candidate."""
-        return Seed.of(self.candidates[rank].pose, self.seed.mask)
 
 
 def seed_from_masks(
@@ -118,11 +115,12 @@ def placed_seed(camera_from_object: Pose, mask: Region | None, confidence: float
     return Seed.of(camera_from_object, mask, confidence, doubt)
 
 
-def snap(document: Document, id: int, frame: Frame, camera_from_object: Pose) -> Pose:
-    """A pose that was placed by hand, moved onto the picture's edges and pattern."""
+def snap(document: Document, id: int, frame: Frame, camera_from_object: Pose, pins: Pins | None = None) -> Pose:
+    """A pose that was placed by hand, moved onto the picture's edges and pattern as far as any pins allow."""
     target = target_of(document, document.object(id))
     seeds = seed_colours(document, id, target, frame.index)
-    start = pose = camera_from_object @ target.model.object_from_model
+    model = target.model
+    start = pose = camera_from_object @ model.object_from_model
     for effort in (Effort.ROUGH, Effort.FINE, Effort.FINE):
         if not target.can_see(pose):
             return camera_from_object
@@ -132,9 +130,11 @@ def snap(document: Document, id: int, frame: Frame, camera_from_object: Pose) ->
         pose = target.knowing(ColourModel([own], seeds)).engine.refine(
             observation.without(evidence.avoided), [pose], effort
         )[0]
+        if pins and target.can_see(pose):
+            pose = pins.hold(target.camera, pose @ model.model_from_object, model.diameter) @ model.object_from_model
     # The edge of something in front can pull a right pose away.
     before, after = (_judged(target, frame, option, seeds) or 0 for option in (start, pose))
-    return camera_from_object if after < before else pose @ target.model.model_from_object
+    return camera_from_object if after < before else pose @ model.model_from_object
 
 
 def _judged(target: Target, frame: Frame, pose: Pose, seeds: Sequence[ColourSample]) -> float | None:

@@ -1,6 +1,6 @@
 """Sets of frames, kept as ranges."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any
 
 import numpy as np
@@ -24,6 +24,11 @@ class Spans(RootModel[tuple[tuple[FrameIndex, FrameIndex], ...]]):
     def of(frames: range) -> "Spans":
         """One rising range."""
         return Spans(((frames.start, frames.stop),) if frames else ())
+
+    @staticmethod
+    def of_frames(frames: Iterable[int]) -> "Spans":
+        """Any frames, in any order."""
+        return Spans.from_flags(np.bincount(np.fromiter(frames, int)) > 0)
 
     @staticmethod
     def from_flags(flags: Mask) -> "Spans":

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from rgbtrack.project.rows import Row, from_row, to_row
 from rgbtrack.tracking.results import Result
 
 SUFFIX = ".rgbtrack"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 _APPLICATION_ID = int.from_bytes(APPLICATION_ID)
 
 _SCHEMA = f"""
@@ -28,7 +28,7 @@ CREATE TABLE history (
 CREATE TABLE results (
     run INTEGER NOT NULL, object INTEGER NOT NULL, frame INTEGER NOT NULL, state TEXT NOT NULL,
     confidence REAL NOT NULL, visible_share REAL NOT NULL, pose BLOB, checks TEXT NOT NULL, event TEXT, mask BLOB,
-    error_mm REAL, error_deg REAL, PRIMARY KEY (run, object, frame)
+    error_mm REAL, error_deg REAL, origin TEXT, origin_focal REAL, PRIMARY KEY (run, object, frame)
 );
 {FINDINGS_SCHEMA};
 """
@@ -62,7 +62,7 @@ class Store:
             self._file = self.path and DatabaseFile(self.path, read_only)
         self._database = self._file.connection if self._file else in_memory()
         try:
-            with self._explained():
+            with self._explained(), self._writing():
                 self._prepare(read_only)
         except ProjectError:
             self.close()
@@ -86,7 +86,7 @@ class Store:
         """What is written inside reaches the disk whole at the end, or not at all."""
         self.check_file()
         try:
-            with self._explained(), self._database:
+            with self._explained(), self._writing(), self._database:
                 yield
         finally:
             if self._file:
@@ -148,7 +148,8 @@ class Store:
         stored = {run for (run,) in self._database.execute("SELECT DISTINCT run FROM results")}
         self._database.executemany("DELETE FROM results WHERE run = ?", [(run,) for run in stored - used])
         self._database.execute(
-            "DELETE FROM findings WHERE key NOT IN (SELECT key FROM findings WHERE run IN (SELECT run FROM results))"
+            """DELETE FROM findings WHERE key NOT IN (SELECT key FROM findings WHERE run IN (SELECT run FROM results)
+                                                     UNION SELECT origin FROM results WHERE origin IS NOT NULL)"""
         )
 
     def unused_run(self) -> int:
@@ -159,7 +160,8 @@ class Store:
     def write_results(self, run: int, results: Sequence[tuple[int, Result]]) -> None:
         """Store results with their objects' ids."""
         rows = [(run, id, *to_row(result)) for id, result in results]
-        self._database.executemany(f"INSERT OR REPLACE INTO results VALUES ({', '.join('?' * 12)})", rows)
+        if rows:
+            self._database.executemany(f"INSERT OR REPLACE INTO results VALUES ({', '.join('?' * len(rows[0]))})", rows)
 
     def read_results(self, run: int, id: int, frames: range) -> Iterator[Result]:
         """One run's results for an object over a range."""
@@ -182,6 +184,12 @@ class Store:
         with self._explained():
             query = "SELECT key, frame, finding FROM findings WHERE key >= ? AND key < ?"
             return self._database.execute(query, (prefix, prefix + "~")).fetchall()
+
+    def read_finding(self, key: str, frame: int) -> str | None:
+        """One of them."""
+        with self._explained():
+            query = "SELECT finding FROM findings WHERE key = ? AND frame = ?"
+            return next((text for (text,) in self._database.execute(query, (key, frame))), None)
 
     def copy_to(self, path: Path) -> "Store":
         """Write the whole project to another file, and open that."""
@@ -229,6 +237,9 @@ class Store:
             execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             self._database.rollback()
             self._file.note_write()
+
+    def _writing(self) -> AbstractContextManager[None]:
+        return self._file.undisturbed() if self._file and not self._read_only else nullcontext()
 
     def _move_results(self, moved: Callable[[Result], Result | None]) -> None:
         for run, id in self._database.execute("SELECT DISTINCT run, object FROM results").fetchall():

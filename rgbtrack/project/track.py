@@ -110,8 +110,16 @@ class Track:
         return bool(self._contradicted[frame]) and self.state(frame) is State.RECOVERING
 
     def has_unchecked(self) -> bool:
-        """Whether any frame is `tracking` on the word of a release that had no verifier."""
-        return bool((self.unchecked & self.where(State.TRACKING) & ~self.thing.approved.flags(len(self))).any())
+        """Whether any frame is among `unchecked_frames`."""
+        return bool(self.unchecked_frames().any())
+
+    def unchecked_frames(self) -> Mask:
+        """The frames that are `tracking` on the word of a release that had no verifier."""
+        return self.unchecked & self.where(State.TRACKING) & ~self.thing.approved.flags(len(self))
+
+    def signal(self, name: str) -> Floats:
+        """A check's values; NaN where it was not made."""
+        return self.signals[name][:, 0] if name in self.signals else np.full(len(self), np.nan)
 
     def open_frames(self) -> Mask:
         """The frames that a run has to solve."""
@@ -139,7 +147,7 @@ class Track:
         return None if frame in self.thing.absent else stored
 
     def nearest_pose(self, frame: int) -> Pose | None:
-        """The pose of the seed or confirmed frame that is nearest in time, even a stale one."""
+        """The pose of the seed or vouched frame that is nearest in time, even a stale one."""
         known = self._codes <= _PLACED
         known[self.thing.absent.flags(len(self))] = False
         known[list(self.thing.seeds)] = True
@@ -192,9 +200,10 @@ class Track:
         """The frames of a range that may be approved."""
         return Spans.from_flags(self.codes() == _TRACKING) & Spans.of(frames)
 
-    def doubtful(self) -> Spans:
-        """The frames that a person should look at."""
-        return Spans.from_flags(self.where(State.RECOVERING, State.LOST))
+    def doubts(self) -> Integers:
+        """The first frame of each run of `recovering` frames, and of each of `lost` ones."""
+        codes = self.codes()
+        return np.flatnonzero(np.isin(codes, (_RECOVERING, _LOST)) & (np.diff(codes.astype(int), prepend=-1) != 0))
 
     def changes(self) -> Integers:
         """The frames whose state differs from the one before, where both were tracked."""

@@ -1,5 +1,7 @@
 """What is drawn over a frame to show a pose, as lines and layers that any painter can draw."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import product
@@ -21,6 +23,8 @@ Colour = tuple[int, int, int]
 _AXIS_COLOURS: tuple[Colour, ...] = ((240, 60, 60), (60, 210, 60), (70, 120, 255))
 _FILL_BLOCKS = 480
 _OUTLINE_CROP = 384
+_MOST_SAMPLES = 4
+"""Along each side of a thumbnail's pixel."""
 _PIECES = 8
 """Of a straight line, so that it bends with the lens."""
 
@@ -98,7 +102,7 @@ def draw_region(region: Region, colour: Colour, opacity: float = 0.45) -> Layer:
     return Layer(region.window, region.blocks[..., None].view(np.uint8) * np.array([*colour, 255 * opacity], np.uint8))
 
 
-def burn_in(image: Image, shapes: list[Shape]) -> Image:
+def burn_in(image: Image, shapes: Sequence[Shape]) -> Image:
     """A copy of the picture with the shapes painted on it."""
     image = image.copy()
     for shape in shapes:
@@ -117,8 +121,11 @@ def thumbnail(image: Image, shapes: list[Shape], square: tuple[float, float, flo
     """A square of the picture, with the shapes on it, at `side` pixels."""
     left, top, width, _ = square
     scale = side / width
-    filled = burn_in(image, [shape for shape in shapes if isinstance(shape, Layer)])
-    small = cv2.warpAffine(filled, np.array([[scale, 0, -scale * left], [0, scale, -scale * top]]), (side, side))
+    filled = burn_in(image, layers) if (layers := [s for s in shapes if isinstance(s, Layer)]) else image
+    finer = min(math.ceil(1 / scale), _MOST_SAMPLES)
+    finer_from_picture = finer * np.array([[scale, 0, 0.5 - scale * left], [0, scale, 0.5 - scale * top]]) - (0, 0, 0.5)
+    small = cv2.warpAffine(filled, finer_from_picture, (finer * side, finer * side))
+    small = cv2.resize(small, (side, side), interpolation=cv2.INTER_AREA)
     return burn_in(small, [Lines((s.segments - (left, top)) * scale, s.colour) for s in shapes if isinstance(s, Lines)])
 
 

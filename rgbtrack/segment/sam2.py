@@ -189,6 +189,8 @@ class Segmenter:
         for score, logits in zip(output.iou_scores[0, 0].tolist(), output.pred_masks[0, 0], strict=True):
             if region := region_from_logits(logits, window):
                 plausible = region.area < _BACKGROUND * window.width * window.height
+                if not plausible and window != self._whole:  # it would have the close-up's edges, and no object's
+                    continue
                 merit = prompt.allows(region), plausible, score if prompt.box else region.area
                 ranked.append((merit, region, float((logits > 1).sum() / (logits > -1).sum())))
         return [

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from rgbtrack.arrays import Pose
 from rgbtrack.geometry.region import Region
@@ -22,6 +23,8 @@ class State(StrEnum):
 VOUCHED = (State.TRACKING, State.PLACED)
 EVEN = 0.5
 """The confidence from which a pose is more likely right than not."""
+IN_VIEW, SHARPNESS, RIVAL, IDENTITY = "in view", "sharpness", "share of a rival", "the object and not its look-alike"
+"""The checks from which the review list is made."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,13 @@ class Event:
     """The same for the witness's mask."""
 
 
+class Origin(NamedTuple):
+    """The key of the stored findings that hold a result's rivals, and the `Camera.fx` that they were found under."""
+
+    key: str
+    focal: float
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     """One object on one frame."""
@@ -79,6 +89,8 @@ class Result:
     error_deg: float | None = None
     """Bounds on the centre's position and on the orientation, which hold together 95% of the time given the mesh and
     the camera. None unless the pose is vouched for and its run has been refined."""
+    origin: Origin | None = None
+    """Once its run has ended."""
 
     @property
     def visible_mask(self) -> Region | None:

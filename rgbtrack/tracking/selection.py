@@ -1,7 +1,7 @@
 """Chooses one path through the candidates of a stretch, and says how sure each frame is. It looks at no picture."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from weakref import WeakKeyDictionary
@@ -13,6 +13,7 @@ from rgbtrack.engine.target import RIGHT, Target
 from rgbtrack.hypotheses.findings import CUT, Finding, SeedKind
 from rgbtrack.hypotheses.motion import link
 from rgbtrack.tracking.context import Choice, context_of
+from rgbtrack.tracking.lineage import descent
 from rgbtrack.tracking.smoother import smoothed
 from rgbtrack.verify.measurements import MEASUREMENTS
 from rgbtrack.verify.verifier import Verifier, has_mask
@@ -36,6 +37,7 @@ _LEAP = (1.0, 1.5)
 """The same as `CUT`, for the picture of the object before a background that stays."""
 _PLACED = 4.0
 """Log-odds for a pose that a person chose."""
+_DESCENT = 2.0
 _NEVER = -60.0
 _VISIBLE, _FIRMNESS = MEASUREMENTS.index("visible share"), MEASUREMENTS.index("firmness")
 
@@ -57,9 +59,9 @@ def floors_of(finding: Finding) -> Floats:
 class Selector:
     """A hidden Markov model, whose states on a frame are its candidates and "none of these"."""
 
-    def __init__(self, target: Target, kinds: Mapping[int, SeedKind]) -> None:
-        """`kinds` are those of the anchors."""
-        self._target, self._kinds = target, kinds
+    def __init__(self, target: Target, kinds: Mapping[int, SeedKind], persons: Container[int] = ()) -> None:
+        """`kinds` are those of the anchors, and `persons` the frames of those that are `Anchor.is_persons`."""
+        self._target, self._kinds, self._persons = target, kinds, persons
         self._links: WeakKeyDictionary[Finding, Floats] = WeakKeyDictionary()
 
     def select(self, findings: Sequence[Finding], verifier: Verifier) -> list[Choice | None]:
@@ -74,9 +76,10 @@ class Selector:
     def paths(self, findings: Sequence[Finding], verifier: Verifier) -> list[Choice | None]:
         """The same by forward-backward alone, which is too sure: the best of many paths flatters its scores."""
         odds = [verifier.log_odds(finding.inputs) for finding in findings]
+        shares = descent(self._target, findings, self._persons)
         emissions = [
-            self.emission(finding, weight * np.logaddexp(own, floors_of(finding)))
-            for finding, own, weight in zip(findings, odds, weights_of(findings), strict=True)
+            self.emission(finding, weight * (np.logaddexp(own, floors_of(finding)) + _DESCENT * share))
+            for finding, own, weight, share in zip(findings, odds, weights_of(findings), shares, strict=True)
         ]
         transitions = [self.transition(*pair) for pair in pairwise(findings)]
         forward, backward = [emissions[0] / emissions[0].sum()], np.ones(len(emissions[-1]))

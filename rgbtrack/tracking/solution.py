@@ -67,7 +67,8 @@ class Solution:
         self._stretch, self._target, self._clip, self._checkers = stretch, target, clip, checkers
         self.findings, self._neighbours = findings, neighbours
         self._verifier, self._frames = load_verifier(checkers.grade), RecentFrames(clip)
-        self._selector = Selector(target, {anchor.frame: anchor.kind for anchor in stretch.anchors})
+        persons = {anchor.frame for anchor in stretch.anchors if anchor.is_persons}
+        self._selector = Selector(target, {anchor.frame: anchor.kind for anchor in stretch.anchors}, persons)
         self._seeds: dict[int, KeyFrame] = {}
         self._doubt: tuple[float, str | None] = 1.0, None
         """The most confidence that any frame can have, and why."""

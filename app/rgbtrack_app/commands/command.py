@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtWidgets import QWidget
 
 from rgbtrack_app.parts import Parts
+from rgbtrack_app.workspace import Page
 
 Test = Callable[[], object]
 
@@ -48,6 +49,16 @@ class Context:
 
     def has_pose(self) -> bool:
         return (track := self.workspace.track) is not None and track.pose(self.workspace.frame) is not None
+
+    def on_picture(self) -> bool:
+        return self.workspace.page is Page.PICTURE
+
+    def can_correct(self) -> bool:
+        """Under a preview or another page, the pose that would be changed is not the one that shows."""
+        return self.on_picture() and self.shows_what_is_saved()
+
+    def shows_what_is_saved(self) -> bool:
+        return self.has_seed() and not self.parts.previewing.preview and self.workspace.page is not Page.RIVALS
 
     def on_object(self, edit: Callable[..., object], *arguments: object) -> None:
         assert self.workspace.thing

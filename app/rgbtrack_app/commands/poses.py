@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from rgbtrack.geometry.pins import COARSE
 from rgbtrack.inputs.folders import IMAGE_SUFFIXES
 from rgbtrack.project import edits
 from rgbtrack_app.commands.command import Command, Context, Menu
@@ -44,21 +45,29 @@ def pose_menu(app: Context) -> Menu:
         Command("cycle", "Next mask", "C", "autorenew", marking.cycle, lambda: masks() > 1),
         Command("register", "Register", "R", "target", marking.register, lambda: masks() and app.can_place()),
         None,
-        Command("snap", "Snap to image", "S", "magnet", posing.snap, app.has_seed),
-        Command("confirm", "Confirm this pose", "K", "key-outline", posing.confirm, app.has_pose),
+        Command("snap", "Snap to image", "S", "magnet", posing.snap, app.can_correct),
+        Command(
+            "confirm",
+            "Confirm this pose",
+            "K",
+            "key-outline",
+            posing.confirm,
+            lambda: app.can_correct() and app.has_pose(),
+        ),
         Command(
             "unseed",
             "Remove this seed",
             "Del",
             "",
-            lambda: app.on_object(edits.set_seed, workspace.frame, None),
+            posing.remove_seed,
             on_seed,
         ),
     ]
 
 
 def nudge_menu(app: Context) -> Menu:
-    """A small step either way along and about each axis."""
+    """A fine and a coarse step either way along and about each axis."""
+    nudge = app.parts.posing.nudge
     pairs = [
         (("Move left", "Ctrl+Left"), ("Move right", "Ctrl+Right")),
         (("Move up", "Ctrl+Up"), ("Move down", "Ctrl+Down")),
@@ -68,7 +77,15 @@ def nudge_menu(app: Context) -> Menu:
         (("Roll anticlockwise", "Ctrl+Shift+PgUp"), ("Roll clockwise", "Ctrl+Shift+PgDown")),
     ]
     return [
-        Command(title, title, key, "", partial(app.parts.posing.nudge, axis, sign), app.has_seed)
+        Command(
+            title + far,
+            title + far,
+            key.replace("Ctrl", modifier),
+            "",
+            partial(nudge, axis, sign * steps),
+            app.can_correct,
+        )
+        for steps, far, modifier in ((1, "", "Ctrl"), (COARSE, ", coarsely", "Alt"))
         for axis, pair in enumerate(pairs)
         for sign, (title, key) in zip((-1, 1), pair, strict=True)
     ]
@@ -87,12 +104,27 @@ def track_menu(app: Context) -> Menu:
     def is_still() -> bool:
         return app.is_open() and workspace.document.settings.still
 
+    def can_confine() -> object:
+        return app.has_seed() and workspace.selection and not is_still()
+
+    def track_selection() -> None:
+        if app.parts.comparing.track_selection():
+            tracking.reseed()
+
     def toggle_still() -> None:
         if workspace.edit(edits.set_still, not is_still()):
             tracking.reseed()
 
     return [
         Command("track", "Track", "T", "ray-start-arrow", tracking.toggle, any_seed, lambda: tracking.running),
+        Command(
+            "track_selection",
+            "Track only the selection",
+            "Shift+T",
+            "arrow-expand-horizontal",
+            track_selection,
+            can_confine,
+        ),
         Command(
             "retrack",
             "Track everything again",

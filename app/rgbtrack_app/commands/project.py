@@ -35,7 +35,9 @@ def file_menu(app: Context) -> Menu:
         None,
         Command("save", "Save", "Ctrl+S", "content-save-outline", save, app.is_open),
         Command("save_as", "Save as…", "Ctrl+Shift+S", "", save_as, app.is_open),
-        Command("export", "Export…", "Ctrl+E", "export", partial(ask_export, window, app.parts), app.has_seed),
+        Command(
+            "export", "Export…", "Ctrl+E", "export", partial(ask_export, window, app.parts), app.shows_what_is_saved
+        ),
         None,
         Command("reference", "Compare with a reference file…", "", "", reference, app.can_place),
         Command("references", "Compare with a reference folder…", "", "", references, app.can_place),
@@ -61,16 +63,28 @@ def edit_menu(app: Context) -> Menu:
         return app.workspace.project and app.workspace.project.history_labels()[side]
 
     return [
-        Command("undo", "Undo", "Ctrl+Z", "undo", parts.undo, lambda: parts.marking.draft or history(0)),
+        Command(
+            "undo",
+            "Undo",
+            "Ctrl+Z",
+            "undo",
+            parts.undo,
+            lambda: parts.previewing.preview or parts.marking.draft or history(0),
+        ),
         Command("redo", "Redo", "Ctrl+Shift+Z Ctrl+Y", "redo", parts.redo, lambda: history(1)),
         None,
         Command("select_from", "Select from this frame", "I", "", navigation.select_from_here, app.is_open),
         Command("select_to", "Select up to this frame", "O", "", navigation.select_to_here, app.is_open),
         Command("select_all", "Select all frames", "Ctrl+A", "", navigation.select_all, app.is_open),
-        Command("clear", "Clear mask, pins and selection", "Esc", "", parts.clear, app.is_open),
+        Command("clear", "Clear preview, mask, pins and selection", "Esc", "", parts.clear, app.is_open),
         None,
         Command(
-            "approve", "Approve frames", "A", "check-decagram-outline", partial(navigation.approve, True), app.has_seed
+            "approve",
+            "Approve frames",
+            "A",
+            "check-decagram-outline",
+            partial(navigation.approve, True),
+            app.shows_what_is_saved,
         ),
         Command("unapprove", "Withdraw approval", "Shift+A", "", partial(navigation.approve, False), app.has_seed),
         Command(

@@ -31,18 +31,22 @@ def view_menu(app: Context) -> Menu:
     """What is drawn over the picture."""
     viewer = app.parts.viewer
 
+    def applies() -> bool:
+        """The rivals take the number keys."""
+        return not app.parts.rivalry.rivals
+
     def switch(field: str, title: str, key: str, icon: str) -> Command:
         def shown() -> bool:
             return getattr(viewer.overlay, field)
 
-        return Command(field, title, key, icon, lambda: viewer.restyle(**{field: not shown()}), checked=shown)
+        return Command(field, title, key, icon, lambda: viewer.restyle(**{field: not shown()}), applies, shown)
 
     def fill(fill: Fill, title: str, key: str, icon: str) -> Command:
         def shown() -> bool:
             return viewer.overlay.fill is fill
 
         return Command(
-            fill.value, title, key, icon, lambda: viewer.restyle(fill=Fill.NONE if shown() else fill), checked=shown
+            fill.value, title, key, icon, lambda: viewer.restyle(fill=Fill.NONE if shown() else fill), applies, shown
         )
 
     return [
@@ -62,8 +66,6 @@ def view_menu(app: Context) -> Menu:
             app.has_seed,
             lambda: viewer.locked,
         ),
-        Command(
-            "fit", "Show the whole picture", "F", "fit-to-screen-outline", partial(viewer.lock, False), app.is_open
-        ),
+        Command("fit", "Show the whole picture", "F", "fit-to-screen-outline", viewer.fit, app.is_open),
         None,
     ]

@@ -1,16 +1,18 @@
 """What to export, and where to."""
 
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QSettings, Qt, QTimer
 from PySide6.QtWidgets import QDoubleSpinBox, QProgressDialog, QWidget
 
 from rgbtrack.export.output import export
 from rgbtrack.export.places import OccupiedError
 from rgbtrack.export.selection import CAMERA, FIRST_FRAME, ExportOptions
+from rgbtrack.inputs.camera import camera_doubt
 from rgbtrack.plugins import installed_plugins, load_plugin
 from rgbtrack.project.summary import Summary
-from rgbtrack_app.dialogs.files import choose_output
+from rgbtrack_app.dialogs.files import choose_folder, choose_output
 from rgbtrack_app.dialogs.form import Form
 from rgbtrack_app.parts import Parts
 from rgbtrack_app.worker import Worker
@@ -23,23 +25,25 @@ def ask_export(parent: QWidget, parts: Parts) -> None:
     parts.tracking.pause()
     summaries = [str(Summary.of(track)) for track in workspace.project.tracks.values()]
     notes = [f"Estimated: {estimate}." for estimate in workspace.document.estimates()]
-    form = Form(
-        parent, "Export", "\n".join([*summaries, *notes, "Only confirmed poses are exported as good."]), "Export…"
-    )
+    notes += filter(None, [camera_doubt(workspace.document.required_camera())])
+    form = Form(parent, "Export", "\n".join([*summaries, *notes]), "Export…")
     exporters = {name: load_plugin("exporters", name) for name in installed_plugins("exporters")}
-    format = form.choice("Format", {exporter.title: name for name, exporter in exporters.items()}, "csv")
+    last = name if (name := QSettings().value("export_format")) in exporters else "csv"
+    format = form.choice("Format", {exporter.title: name for name, exporter in exporters.items()}, last)
     objects = form.choice("Objects", {"All": 0} | {f"Only {thing.name}": thing.id for thing in workspace.objects})
     bases: dict[str, object] = {"The camera": CAMERA, "The object's first pose": FIRST_FRAME}
     others = {f"The object {thing.name}": thing.id for thing in workspace.objects if len(workspace.objects) > 1}
     base = form.choice("Relative to", bases | others)
     frames = form.choice("Frames", {"All": False} | ({f"{selection[0]} to {selection[-1]}": True} if selection else {}))
-    approved = form.choice("Poses", {"Every confirmed one": False, "Only approved ones": True})
+    approved = form.choice("Poses", {"All that are tracking or placed": False, "Only approved ones": True})
     smoothing = QDoubleSpinBox(
         maximum=5, singleStep=0.05, suffix=" s to either side", specialValueText="None: raw poses"
     )
     smoothing.setValue(workspace.document.settings.smoothing)
     form.rows.addRow("Smoothing", smoothing)
-    format.currentIndexChanged.connect(lambda: base.setEnabled(not exporters[format.currentData()].camera_frame_only))
+
+    def enable() -> None:
+        base.setEnabled(not exporters[format.currentData()].camera_frame_only)
 
     def apply() -> None:
         name = format.currentData()
@@ -50,9 +54,15 @@ def ask_export(parent: QWidget, parts: Parts) -> None:
             approved.currentData(),
             (objects.currentData(),) if objects.currentData() else (),
         )
-        suggested = f"poses{exporters[name].suffix}" if exporters[name].suffix else name
-        choose_output(parent, "Export", suggested, lambda path: _run(parent, parts, name, path, options))
+        QSettings().setValue("export_format", name)
+        run = partial(_run, parent, parts, name, options=options)
+        if suffix := exporters[name].suffix:
+            choose_output(parent, "Export", f"poses{suffix}", run)
+        else:
+            choose_folder(parent, "Export into a new or empty folder", run)
 
+    format.currentIndexChanged.connect(enable)
+    enable()
     form.ask(apply)
 
 

@@ -20,6 +20,7 @@ from rgbtrack.project.media import MediaError
 from rgbtrack_app.dialogs.files import choose_file, choose_folder
 from rgbtrack_app.dialogs.form import Form
 from rgbtrack_app.work.projects import Projects
+from rgbtrack_app.workspace import Workspace
 
 
 def ask_units(parent: QWidget, file: MeshFile, answer: Callable[[Units], None]) -> None:
@@ -38,6 +39,29 @@ def ask_id(parent: QWidget, error: SeveralIdsError, answer: Callable[[int], None
     form = Form(parent, "Several objects", str(error))
     field = form.choice("Id", {str(id): id for id in error.ids})
     form.ask(lambda: answer(field.currentData()))
+
+
+def ask_object(parent: QWidget, workspace: Workspace, likeliest: int, answer: Callable[[int | None], None]) -> None:
+    """Which object a mask shows, when it is not where the chosen one is known to be."""
+    chosen, frame = workspace.thing, workspace.frame
+    assert chosen
+    form = Form(
+        parent, "Which object?", f"{chosen.name} is chosen in the list, but this may be another object.", "Register"
+    )
+    options: dict[str, object] = {
+        thing.name + ", in place of its seed on this frame" * (frame in thing.seeds): thing.id
+        for thing in workspace.objects
+    }
+    field = form.choice("The mask shows", options | {f"Another {chosen.name}, as a new object": None}, likeliest)
+    form.ask(lambda: answer(field.currentData()))
+
+
+def ask_to_overrule(parent: QWidget, answer: Callable[[], None]) -> None:
+    """Whether to approve turned poses that fit badly."""
+    text = (
+        "The pictures do not bear the turned poses out. If you take them, they are approved and exported as tracking."
+    )
+    Form(parent, "They do not fit", text, "Take them", cautious=True).ask(answer)
 
 
 LENSES: dict[str, object] = {"Pinhole: k1, k2, p1, p2": Lens.PINHOLE.value, "Fisheye: k1 to k4": Lens.FISHEYE.value}

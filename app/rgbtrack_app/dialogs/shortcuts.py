@@ -12,6 +12,8 @@ _MOUSE = {
     "Pan the picture": "Middle button, or Ctrl and drag",
     "Exclude a point, erase, or remove a pin": "Right button, or Shift and click",
     "Select frames on the timeline": "Shift and drag",
+    "Zoom the contact sheet": "Ctrl and wheel",
+    "Go to a frame of the contact sheet, or take a rival": "Double click",
 }
 
 

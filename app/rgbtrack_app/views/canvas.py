@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 from rgbtrack.geometry.region import Window
 from rgbtrack.render.overlay import Lines, Shape
 from rgbtrack.segment.sam2 import Point
-from rgbtrack_app.theme import to_qimage
+from rgbtrack_app.theme import BACKDROP, to_qimage
 
 Ready = tuple[QRectF, QImage] | tuple[QPen, list[QLineF]]
 """A shape converted for Qt. That may be done in any thread."""
@@ -67,7 +67,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
     released = Signal(object)
 
     def __init__(self, paint: Callable[[QPainter], None]) -> None:
-        super().__init__(background="#17181a")
+        super().__init__(background=BACKDROP)
         self.box = pg.ViewBox(lockAspect=True, invertY=True, enableMenu=False)
         self.setCentralItem(self.box)
         self._item = _Painted(paint)

@@ -1,5 +1,6 @@
 """The list of objects, and the chosen one's mesh, size, distance interval and symmetry."""
 
+import html
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
@@ -16,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from rgbtrack.geometry.units import Units
+from rgbtrack.inputs.camera import camera_doubt
 from rgbtrack.inputs.mesh import describe_size, states_unit
 from rgbtrack.project import edits
 from rgbtrack.project.document import CameraSource
@@ -34,9 +36,10 @@ class Objects(QWidget):
 
     def __init__(self, workspace: Workspace, pictures: Pictures, actions: Mapping[str, QAction]) -> None:
         super().__init__()
-        self._workspace, self._pictures, self._symmetry = workspace, pictures, actions["symmetry"]
+        self._workspace, self._pictures = workspace, pictures
         self._portrayed: Model | None = None
-        self._camera = text_label()
+        self._camera, self.camera_warning = text_label(), text_label()
+        self.camera_warning.setStyleSheet("background: #8f3400; color: white; padding: 4px; border-radius: 4px")
         self.list = QListWidget(toolTip="Double-click to rename")
         self.list.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.list.setMinimumHeight(40)
@@ -57,9 +60,10 @@ class Objects(QWidget):
         form.addRow("Scale", self.scale)
         form.addRow("Distance from", self.near)
         form.addRow("Distance to", self.far)
-        form.addRow("Symmetry", row(self._symmetry_label, button(actions["symmetry"], with_text=False)))
+        form.addRow(row(self._symmetry_label, *(button(actions[n], False) for n in ("like", "symmetry"))))
         layout = QVBoxLayout(self)
         layout.addLayout(row(self._camera, button(actions["type_camera"], with_text=False)))
+        layout.addWidget(self.camera_warning)
         layout.addWidget(self.list, 1)
         layout.addLayout(
             row(*(button(actions[name], False) for name in ("open_mesh", "copy", "colour", "remove")), None)
@@ -119,11 +123,23 @@ class Objects(QWidget):
                 describe_size(model.mesh) + " (estimated)" * thing.scale_is_estimate if model else "…"
             )
             found = model.symmetry.describe() if model else "…"
-            self._symmetry_label.setText(found if thing.symmetry == "auto" else "set by hand")
+            self._symmetry_label.setText(f"Symmetry: {found if thing.symmetry == 'auto' else 'set by hand'}")
             self._portray(model)
         for field in fields:
             field.blockSignals(False)
         self._camera.setText(self._describe_camera())
+        self._warn_of_camera()
+
+    def _warn_of_camera(self) -> None:
+        """For as long as the cause lasts. The panel is narrow, so the details are in the tooltip."""
+        project = self._workspace.project
+        camera = project.document.camera if project else None
+        doubt = camera_doubt(camera) if camera else None
+        against = [track.verdict.notes for track in project.tracks.values() if track.verdict.frames] if project else []
+        text = "The footage contradicts it." if against else "It seems to be for another resolution." if doubt else ""
+        self.camera_warning.setText(f"⚠ Check the calibration. {text}")
+        self.camera_warning.setToolTip(f"<p>{html.escape(' '.join(against[0]) if against else doubt or '')}</p>")
+        self.camera_warning.setVisible(bool(text))
 
     def _describe_camera(self) -> str:
         if not self._workspace.project or not (camera := self._workspace.document.camera):

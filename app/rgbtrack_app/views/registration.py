@@ -4,13 +4,12 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
-from rgbtrack.render.overlay import Fill, Style, draw_pose, parse_colour, thumbnail
-from rgbtrack.render.picture import square_around
-from rgbtrack_app.theme import to_qimage
 from rgbtrack_app.views.widgets import text_label
 from rgbtrack_app.work.marking import Marking, Registered
 from rgbtrack_app.work.pictures import FrameCache, Pictures
-from rgbtrack_app.workspace import Workspace
+from rgbtrack_app.work.previewing import Previewing
+from rgbtrack_app.work.tiles import Tile, solid
+from rgbtrack_app.workspace import Page, Workspace
 
 _SIDE = 92
 
@@ -18,9 +17,9 @@ _SIDE = 92
 class RegistrationPanel(QWidget):
     """It empties when its seed is gone or has been changed by other means."""
 
-    def __init__(self, workspace: Workspace, pictures: Pictures, marking: Marking) -> None:
+    def __init__(self, workspace: Workspace, pictures: Pictures, marking: Marking, previewing: Previewing) -> None:
         super().__init__()
-        self._workspace, self._pictures, self._marking = workspace, pictures, marking
+        self._workspace, self._pictures, self._marking, self._previewing = workspace, pictures, marking, previewing
         self._shown: Registered | None = None
         self._text = text_label()
         self.poses = QListWidget(viewMode=QListWidget.ViewMode.IconMode, iconSize=QSize(_SIDE, _SIDE), spacing=3)
@@ -38,10 +37,17 @@ class RegistrationPanel(QWidget):
         layout.addWidget(self.poses, 3)
         layout.addWidget(self.steps, 2)
         for chosen in (self.poses.itemClicked, self.poses.itemActivated):
-            chosen.connect(lambda item: marking.pick(self.poses.row(item)))
+            chosen.connect(self._preview)
         marking.changed.connect(self._refresh)
         workspace.changed.connect(self._refresh)
+        previewing.changed.connect(self._refresh)
         self._refresh()
+
+    def _preview(self, item: QListWidgetItem) -> None:
+        if last := self._shown:
+            rank = self.poses.row(item)
+            self._workspace.show(Page.PICTURE)
+            self._previewing.show_pose(f"Pose {rank + 1}", last.frame, last.proposal.candidates[rank].pose)
 
     def _refresh(self) -> None:
         last, thing = self._marking.registered, self._workspace.thing
@@ -55,7 +61,7 @@ class RegistrationPanel(QWidget):
             self.steps.clear()
             self._text.setText("After registration, the poses that fit the mask best are shown here.")
             return
-        doubt = f"In doubt: {seed.doubt}. Click the right pose" if seed.doubt else "If another pose is right, click it"
+        doubt = f"In doubt: {seed.doubt}. Click a pose to see it" if seed.doubt else "Click another pose to see it"
         self._text.setText(f"Frame {last.frame}. {doubt}.")
         if last is not self._shown:
             self._shown = last
@@ -68,19 +74,18 @@ class RegistrationPanel(QWidget):
                 self.steps.addTopLevelItem(
                     QTreeWidgetItem([f"{step.low:.3g} to {step.high:.3g}", f"{step.z:.3g}", f"{step.area_ratio:.2f}"])
                 )
-            camera, colour = self._workspace.document.required_camera(), parse_colour(thing.colour)
-            style = Style(fill=Fill.TEXTURED if model.is_patterned else Fill.SHADED, opacity=0.8)
+            camera, style = self._workspace.document.required_camera(), solid(model, 0.8)
+            tiles = [
+                Tile(model, camera, 2 * _SIDE, thing.colour, style, c.pose, candidates[0].pose) for c in candidates
+            ]
 
             def draw(cache: FrameCache) -> list[QImage]:
-                image, square = cache.get(last.frame).image, square_around(model, camera, candidates[0].pose)
-                return [
-                    to_qimage(thumbnail(image, draw_pose(model, camera, c.pose, colour, style), square, 2 * _SIDE))
-                    for c in candidates
-                ]
+                return [tile.draw(cache.get(last.frame).image) for tile in tiles]
 
             def show(images: list[QImage]) -> None:
                 for place, image in enumerate(images if self._shown is last else ()):
                     self.poses.item(place).setIcon(QIcon(QPixmap.fromImage(image)))
 
             self._pictures.request("registration", draw, show)
-        self.poses.setCurrentRow(rank)
+        previewed = self._previewing.pose_on(last.frame)
+        self.poses.setCurrentRow(next((n for n, c in enumerate(candidates) if c.pose is previewed), rank))

@@ -10,6 +10,7 @@ from rgbtrack.geometry.camera import Camera
 from rgbtrack.render.model import Model
 from rgbtrack.tracking.results import VOUCHED
 from rgbtrack_app.display import opengl_version
+from rgbtrack_app.theme import BACKDROP
 from rgbtrack_app.views.widgets import Refresher, text_label
 from rgbtrack_app.workspace import Workspace
 
@@ -43,7 +44,7 @@ class Space(QWidget):
         from vispy import scene
 
         self._scene = scene
-        self.canvas = scene.SceneCanvas(app="pyside6", bgcolor="#17181a", size=(300, 300))
+        self.canvas = scene.SceneCanvas(app="pyside6", bgcolor=BACKDROP.name(), size=(300, 300))
         self._view = self.canvas.central_widget.add_view(camera=scene.TurntableCamera(fov=35, azimuth=35, elevation=25))
         self._root = scene.Node(parent=self._view.scene)
         self._root.transform = scene.MatrixTransform(_UPRIGHT.T)

@@ -1,52 +1,57 @@
-"""A band for each object, coloured by state, that zooms, scrubs and selects."""
+"""For each object a band of states and a lane of doubt and error bounds. It zooms, scrubs and selects."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QMouseEvent, QPainter, QPaintEvent, QPolygonF, QWheelEvent
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from rgbtrack.arrays import Integers, Mask
-from rgbtrack.project.spans import Spans
+from rgbtrack.arrays import Floats, Integers
+from rgbtrack.engine.target import RIGHT
 from rgbtrack.project.track import Track
-from rgbtrack.tracking.results import State
-from rgbtrack_app.theme import STATE_COLOURS
+from rgbtrack.tracking.results import VOUCHED, State
+from rgbtrack_app.theme import CHANGED_COLOUR, DOUBT_COLOUR
+from rgbtrack_app.views.bands import Band, by_column, fill_flagged
+from rgbtrack_app.work.comparing import Comparing
 from rgbtrack_app.workspace import Workspace
 
-_NAMES, _RULER, _BAND, _GAP, _EDGE = 140, 18, 22, 8, 10
+_NAMES, _RULER, _BAND, _LANE, _GAP, _EDGE = 140, 18, 18, 18, 8, 10
 """Pixels."""
 _FEWEST_FRAMES = 12
-_PAINT_ORDER = (State.TRACKING, State.PLACED, State.ABSENT, State.PENDING, State.RECOVERING, State.LOST)
-"""The worst state is painted last, so that one bad frame shows however far the view is zoomed out."""
 
 
 @dataclass(frozen=True, eq=False)
-class _Band:
-    states: dict[State, Mask]
-    stale: Mask
-    approved: Mask
+class _Line:
+    """One object's part. The lane's values are roots, so that a small one still shows."""
+
+    band: Band
     events: Integers
+    doubt: Floats
+    """Of the probability that the pose is wrong."""
+    bounds: Floats
+    """Of the furthest that the error bounds let a point lie off, as a share of what makes a pose wrong."""
 
     @staticmethod
-    def of(track: Track) -> "_Band":
-        states = {state: track.where(state) for state in _PAINT_ORDER}
-        return _Band(
-            states, track.stale & states[State.PENDING], track.thing.approved.flags(len(track)), track.changes()
-        )
+    def of(track: Track, diameter: float) -> "_Line":
+        millimetres, degrees = track.errors().T
+        bounds = (millimetres / 1000 / diameter + np.radians(degrees) / 2) / RIGHT
+        doubt = (1 - track.confidences()) * track.where(*VOUCHED, State.RECOVERING, State.LOST)
+        return _Line(Band.of(track), track.changes(), np.sqrt(doubt.clip(0)), np.sqrt(bounds.clip(max=1)))
 
 
 class Timeline(QWidget):
     """Dragging scrubs, and with Shift or the right button selects. The wheel zooms; with Shift it scrolls."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, comparing: Comparing) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._workspace, self._comparing = workspace, comparing
         self.first, self.span = 0.0, 1.0
         """The frames in view."""
         self._selecting_from: int | None = None
-        self._bands: dict[int, _Band] = {}
+        self._lines: dict[int, _Line] = {}
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.setToolTip("Drag to scrub. Shift-drag to select frames. The wheel zooms.")
@@ -62,7 +67,7 @@ class Timeline(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         """Choose the object of the band, and begin to scrub or select."""
-        objects, band = self._workspace.objects, int(event.position().y() - _RULER) // (_BAND + _GAP)
+        objects, band = self._workspace.objects, int(event.position().y() - _RULER) // (_BAND + _LANE + _GAP)
         if 0 <= band < len(objects):
             self._workspace.choose(objects[band].id)
         selects = event.modifiers() & Qt.KeyboardModifier.ShiftModifier or event.button() == Qt.MouseButton.RightButton
@@ -113,7 +118,7 @@ class Timeline(QWidget):
         return max(self.width() - _NAMES - _EDGE, 1)
 
     def _top(self, line: int) -> int:
-        return _RULER + _GAP // 2 + line * (_BAND + _GAP)
+        return _RULER + _GAP // 2 + line * (_BAND + _LANE + _GAP)
 
     def _paint_name(self, painter: QPainter, name: str, colour: str, chosen: bool, top: int) -> None:
         font = self.font()
@@ -134,21 +139,19 @@ class Timeline(QWidget):
             painter.drawText(x + 4, _RULER - 4, str(frame))
 
     def _paint_band(self, painter: QPainter, track: Track, top: int) -> None:
-        if track.thing.id not in self._bands:
-            self._bands[track.thing.id] = _Band.of(track)
-        band, ink = self._bands[track.thing.id], self.palette().windowText().color()
-        starts = (self.first + np.arange(self._width + 1) * self.span / self._width).astype(int).clip(0, len(track) - 1)
-
-        def fill(flags: Mask, brush: QBrush | QColor, y: int = 0, height: int = _BAND) -> None:
-            for columns in Spans.from_flags(np.logical_or.reduceat(flags, starts)[:-1]).ranges():
-                painter.fillRect(_NAMES + columns.start, top + y, len(columns), height, brush)
-
-        for state, flags in band.states.items():
-            fill(flags, QColor(STATE_COLOURS[state]))
-        fill(band.stale, QBrush(QColor("#505050"), Qt.BrushStyle.BDiagPattern))
-        fill(band.approved, QColor("#7dffb0"), _BAND - 5, 5)
+        if track.thing.id not in self._lines:
+            model = self._workspace.model(track.thing)
+            self._lines[track.thing.id] = _Line.of(track, model.diameter if model else math.nan)
+        line, ink = self._lines[track.thing.id], self.palette().windowText().color()
+        starts = (self.first + np.arange(self._width + 1) * self.span / self._width).astype(int)
+        line.band.paint(painter, QRect(_NAMES, top, self._width, _BAND), starts)
+        self._paint_lane(painter, line, starts, top + _BAND)
+        if track is self._workspace.track and (changes := self._comparing.changes):
+            fill_flagged(
+                painter, QRect(_NAMES, top - 4, self._width, 4), changes.changed, starts, QColor(CHANGED_COLOUR)
+            )
         for x in np.unique(
-            np.rint(_NAMES + (band.events - self.first) / self.span * self._width).clip(-9, self.width())
+            np.rint(_NAMES + (line.events - self.first) / self.span * self._width).clip(-9, self.width())
         ):
             painter.fillRect(int(x), top - 4, 1, 8, ink)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -158,6 +161,18 @@ class Timeline(QWidget):
             centre = QPointF(self.x_of(frame + 0.5), top + _BAND / 2)
             painter.drawPolygon(QPolygonF([centre + QPointF(*corner) for corner in ((0, -7), (6, 0), (0, 7), (-6, 0))]))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+
+    def _paint_lane(self, painter: QPainter, line: _Line, starts: Integers, top: int) -> None:
+        xs, bottom = _NAMES + np.arange(self._width) + 0.5, top + _LANE - 1
+        painter.fillRect(_NAMES, top, self._width, _LANE, self.palette().base())
+        tips = bottom - (_LANE - 2) * by_column(line.doubt, starts)
+        painter.setPen(QColor(DOUBT_COLOUR))
+        painter.drawPath(
+            pg.arrayToQPath(xs.repeat(2), np.column_stack([np.full_like(xs, bottom), tips]).ravel(), "pairs")
+        )
+        painter.setPen(self.palette().text().color())
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawPath(pg.arrayToQPath(xs, bottom - (_LANE - 2) * by_column(line.bounds, starts), "finite"))
 
     def _frame_at(self, event: QMouseEvent) -> int:
         frame = math.floor(self.first + (event.position().x() - _NAMES) / self._width * self.span)
@@ -177,6 +192,6 @@ class Timeline(QWidget):
         self._view(min(max(self.first, frame + 1 - self.span), frame), self.span)
 
     def _outdate(self) -> None:
-        self._bands.clear()
+        self._lines.clear()
         self.setFixedHeight(self._top(max(len(self._workspace.objects), 1)))
         self.update()

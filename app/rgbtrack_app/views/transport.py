@@ -4,29 +4,32 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLabel, QSpinBox, QVBoxLayout, QWidget
 
-from rgbtrack_app.theme import STATE_COLOURS
+from rgbtrack_app.theme import CHANGED_COLOUR, DOUBT_COLOUR, JUMP_COLOUR, STATE_COLOURS
 from rgbtrack_app.views.timeline import Timeline
 from rgbtrack_app.views.widgets import button, row, text_label
+from rgbtrack_app.work.comparing import Comparing
 from rgbtrack_app.workspace import Workspace
 
 
 class Transport(QWidget):
     """Holds the `Timeline`."""
 
-    def __init__(self, workspace: Workspace, buttons: list[QAction]) -> None:
+    def __init__(self, workspace: Workspace, comparing: Comparing, buttons: list[QAction]) -> None:
         super().__init__()
         self._workspace = workspace
-        self.timeline = Timeline(workspace)
+        self.timeline = Timeline(workspace, comparing)
         self._frame = QSpinBox(keyboardTracking=False)
         self._frame.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._frame.setAccessibleName("Frame")
         self._frame.valueChanged.connect(workspace.go_to)
         self._frame.editingFinished.connect(self._frame.clearFocus)
         self._time = text_label(wrap=False)
-        entries = [f'<span style="color:{colour}">■</span> {state}' for state, colour in STATE_COLOURS.items()]
-        legend = QLabel(
-            "&nbsp;&nbsp; ".join([*entries, "▨ stale", "◇ seed", '<span style="color:#3fd680">▂</span> approved'])
-        )
+        marks = [(colour, "■", state.value) for state, colour in STATE_COLOURS.items()]
+        marks += [("", "▨", "stale"), ("", "◇", "seed"), ("#3fd680", "▂", "approved"), (JUMP_COLOUR, "▍", "jump")]
+        marks += [(CHANGED_COLOUR, "▔", "changed"), (DOUBT_COLOUR, "▟", "doubt"), ("", "~", "bounds")]
+        legend = QLabel("&nbsp; ".join(f'<span style="color:{c}">{mark}</span>&nbsp;{word}' for c, mark, word in marks))
+        legend.setStyleSheet("font-size: 8pt")
+        legend.setMinimumWidth(1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(6, 2, 6, 2)
         layout.setSpacing(2)

@@ -10,7 +10,7 @@ from rgbtrack.geometry.lens import Lens
 from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.units import Units
 from rgbtrack.inputs.calibration import read_calibration
-from rgbtrack.inputs.camera import ShapeMismatchError, camera_doubt, fit_camera, rectified_reading
+from rgbtrack.inputs.camera import ShapeMismatchError, fit_camera, rectified_reading
 from rgbtrack.inputs.depth import ClipWithDepth
 from rgbtrack.inputs.intrinsics import AmbiguousLensError
 from rgbtrack.inputs.layout import Layout
@@ -77,9 +77,8 @@ class Importing(QObject):
     def set_camera(
         self, camera: Camera, source: CameraSource, file: Path | None = None, rectified: Camera | None = None
     ) -> None:
-        """Set the camera, and say if it looks as if it belongs to another clip."""
-        if self._workspace.edit(edits.set_camera, camera, source, file, rectified) and (doubt := camera_doubt(camera)):
-            self._workspace.tell(doubt)
+        """Set the camera."""
+        self._workspace.edit(edits.set_camera, camera, source, file, rectified)
 
     def load_mask(self, path: Path, id: int | None = None, register: bool = False) -> None:
         """Mark the object on the current frame from an image."""

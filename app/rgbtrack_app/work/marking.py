@@ -12,8 +12,12 @@ from rgbtrack.project.document import Document, Seed
 from rgbtrack.project.seeding import Proposal, seed_from_masks
 from rgbtrack.segment.brush import paint
 from rgbtrack.segment.sam2 import Point, Prompt, Segmenter
+from rgbtrack.tracking.results import State
 from rgbtrack_app.worker import Job
 from rgbtrack_app.workspace import Workspace
+
+_SAME_OBJECT = 0.3
+"""The overlap of two masks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +53,8 @@ class Marking(QObject):
 
     changed = Signal()
     seeded = Signal()
+    object_needed = Signal(object, object)
+    """The id of the object that a mask most likely shows. The answer is an id, or None for a copy of the chosen one."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -124,7 +130,32 @@ class Marking(QObject):
         self.changed.emit()
 
     def register(self) -> None:
-        """Find the pose that fits the mask, and make it a seed."""
+        """Find the pose that fits the mask, and make it a seed. If it may be of another object, ask first."""
+        if self.draft and self.draft.mask and (likeliest := self._in_question(self.draft.mask)):
+            self.object_needed.emit(likeliest, self._register_as)
+        else:
+            self._register()
+
+    def _in_question(self, mask: Region) -> int | None:
+        """The object to suggest, unless the chosen one has no seed yet, is under the mask, or has no rival for it."""
+        project, thing, frame = self._workspace.project, self._workspace.thing, self._workspace.frame
+        if not (project and thing and thing.seeds):
+            return None
+        shown = {id: project.result(id, frame).visible_mask for id in project.tracks}
+        under = [id for id, own in shown.items() if own and own.overlap(mask) > _SAME_OBJECT]
+        if thing.id in under:
+            return None
+        others = under + [other.id for other in project.document.objects if not other.seeds]
+        is_held = frame in thing.seeds or (len(shown) > 1 and project.tracks[thing.id].state(frame) is State.TRACKING)
+        return others[0] if others else thing.id if is_held and shown[thing.id] else None
+
+    def _register_as(self, id: int | None) -> None:
+        workspace = self._workspace
+        if id is not None or (workspace.thing and workspace.edit(edits.copy_object, workspace.thing.id)):
+            workspace.choose(workspace.objects[-1].id if id is None else id)
+            self._register()
+
+    def _register(self) -> None:
         workspace, draft, track = self._workspace, self.draft, self._workspace.track
         if not (draft and (mask := draft.mask) and track is not None and workspace.project):
             return
@@ -145,14 +176,6 @@ class Marking(QObject):
                 self.seeded.emit()
 
         workspace.worker.submit("Registering", work, done, key="register")
-
-    def pick(self, rank: int) -> None:
-        """Make one of the last registration's poses the seed."""
-        if (last := self.registered) and self._workspace.edit(
-            _add_seed, last.object_id, last.frame, last.proposal.runner_up(rank)
-        ):
-            self._workspace.go_to(last.frame)
-            self.seeded.emit()
 
     def _segment(self, prompt: Prompt) -> None:
         workspace = self._workspace

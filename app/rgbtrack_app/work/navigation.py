@@ -8,13 +8,20 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from rgbtrack.arrays import Integers
 from rgbtrack.project import edits
 from rgbtrack.project.spans import Spans
+from rgbtrack.tracking.results import State
 from rgbtrack_app.workspace import Workspace
+
+_DOUBTFUL = (State.RECOVERING, State.LOST)
+_LOOP_SPEED, _SHORTEST_LOOP = 0.5, 2.0
+"""Of the clip's own speed, and seconds."""
 
 
 class Navigation(QObject):
     """Plays at the clip's own speed, skipping frames if it must."""
 
     changed = Signal()
+    freed = Signal()
+    """Marks on frames have changed so that others may need tracking."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -22,6 +29,8 @@ class Navigation(QObject):
         self._timer = QTimer(self, interval=10, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._advance)
         self._origin, self._shown = 0.0, -1
+        self.loop: range | None = None
+        """Frames that are played over and over, slowly enough to be judged."""
         workspace.opened.connect(self.stop)
 
     @property
@@ -30,11 +39,12 @@ class Navigation(QObject):
         return self._timer.isActive()
 
     def toggle_play(self) -> None:
-        """Play, from the start if the playhead is at the end; or stop."""
-        if self.playing:
-            self.stop()
-            return
-        if self._workspace.frame == self._workspace.document.frame_count - 1:
+        """Play or stop."""
+        (self.stop if self.playing else self.play)()
+
+    def play(self) -> None:
+        """From the start if the playhead is at the end."""
+        if self._workspace.frame == self._workspace.document.frame_count - 1 and not self.loop:
             self._workspace.go_to(0)
         self._shown = -1
         self._timer.start()
@@ -61,10 +71,10 @@ class Navigation(QObject):
             self._jump(track.changes(), direction, "event")
 
     def to_doubt(self, direction: int) -> None:
-        """Jump to the next or previous stretch that needs a look."""
+        """Jump to the next or previous run of `recovering` or of `lost` frames."""
         if (track := self._workspace.track) is not None:
-            doubtful = track.doubtful()
-            self._jump(np.array([frames.start for frames in doubtful.ranges()], int), direction, "doubtful frame")
+            here = "other stretch of doubt" if track.state(self._workspace.frame) in _DOUBTFUL else "doubtful frame"
+            self._jump(track.doubts(), direction, here)
 
     def select_from_here(self) -> None:
         """Start the selection at the playhead."""
@@ -81,7 +91,7 @@ class Navigation(QObject):
         self._workspace.select(range(self._workspace.document.frame_count))
 
     def approve(self, approved: bool) -> None:
-        """Approve the confirmed frames in hand, or withdraw the approval."""
+        """Approve the `tracking` frames in hand, or withdraw the approval."""
         workspace, frames = self._workspace, self._workspace.frames_in_hand
         if (track := workspace.track) is None:
             return
@@ -92,8 +102,9 @@ class Navigation(QObject):
 
     def mark_absent(self, absent: bool) -> None:
         """Say that the object is not in the frames in hand, or take that back."""
-        if thing := self._workspace.thing:
-            self._workspace.edit(edits.set_absent, thing.id, self._workspace.frames_in_hand, absent)
+        workspace = self._workspace
+        if workspace.thing and workspace.edit(edits.set_absent, workspace.thing.id, workspace.frames_in_hand, absent):
+            self.freed.emit()
 
     def _jump(self, frames: Integers, direction: int, what: str) -> None:
         ahead = frames[(frames - self._workspace.frame) * direction > 0]
@@ -104,12 +115,18 @@ class Navigation(QObject):
 
     def _advance(self) -> None:
         assert self._workspace.project
-        times = self._workspace.project.clip.times
-        if self._workspace.frame != self._shown:
-            self._origin = time.monotonic() - times[self._workspace.frame]
-        self._shown = max(
-            int(np.searchsorted(times, time.monotonic() - self._origin, "right")) - 1, self._workspace.frame
-        )
+        times, frame = self._workspace.project.clip.times, self._workspace.frame
+        frames = self.loop or range(len(times))
+        # The last frame lasts as long as the others.
+        span = (times[frames[-1]] - times[frames[0]]) * len(frames) / max(len(frames) - 1, 1)
+        now = time.monotonic() * (min(_LOOP_SPEED, span / _SHORTEST_LOOP) if self.loop else 1)
+        if frame not in frames or (
+            self.loop and frame == self._shown and now - self._origin >= times[frames[0]] + span
+        ):
+            frame, self._shown = frames[0], -1
+        if frame != self._shown:
+            self._origin = now - times[frame]
+        self._shown = min(max(int(np.searchsorted(times, now - self._origin, "right")) - 1, frame), frames[-1])
         self._workspace.go_to(self._shown)
-        if self._shown == len(times) - 1:
+        if self._shown == len(times) - 1 and not self.loop:
             self.stop()

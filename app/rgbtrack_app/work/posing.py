@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from rgbtrack.arrays import Floats, Pose
-from rgbtrack.geometry.pins import nudged, pose_through_pins
+from rgbtrack.geometry.pins import Pins, nudged, pose_through_pins
 from rgbtrack.geometry.transforms import transform
 from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.inputs.clip import read_frame
@@ -20,9 +20,10 @@ from rgbtrack_app.workspace import Workspace
 
 
 class Posing(QObject):
-    """Every finished change is a seed on the current frame, and one step of undo."""
+    """Every finished change is a seed on the current frame, and one step of undo. So is a run of nudges."""
 
     changed = Signal()
+    grabbed = Signal()
     seeded = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
@@ -33,6 +34,8 @@ class Posing(QObject):
         self._pixels: Floats = np.empty((0, 2))
         self._held: int | None = None
         self._start: Pose | None = None
+        self._nudged: int | None = None
+        """The `Project.step` of the last nudge on this frame."""
         self.live: Pose | None = None
         """The pose during a drag."""
         for signal in (workspace.opened, workspace.changed, workspace.moved):
@@ -70,6 +73,7 @@ class Posing(QObject):
             self._held = len(self._points)
             self._points.append(point)
         self._start, self._pixels = pose, self.pins
+        self.grabbed.emit()
         self.changed.emit()
 
     def drag(self, pixel: Point) -> None:
@@ -83,7 +87,7 @@ class Posing(QObject):
     def release(self) -> None:
         """Keep the pose that the drag ended on."""
         pose, self.live, self._held = self.live, None, None
-        self._keep(pose)
+        self.place(pose)
 
     def remove_pin(self, pixel: Point, reach: float) -> None:
         """Pull out the pin within `reach` pixels."""
@@ -94,56 +98,77 @@ class Posing(QObject):
 
     def clear(self) -> None:
         """Pull out every pin."""
-        self._points, self._held, self.live = [], None, None
+        self._points, self._held, self.live, self._nudged = [], None, None, None
         self.changed.emit()
 
-    def nudge(self, axis: int, sign: int) -> None:
-        """A small step along (0 to 2) or about (3 to 5) one of the camera's axes."""
-        thing = self._workspace.thing
-        if thing and (pose := self.pose) is not None and (model := self._workspace.model(thing)):
-            self._keep(nudged(pose, model.object_from_model[:3, 3], model.diameter, axis, sign))
+    def nudge(self, axis: int, steps: int) -> None:
+        """Small steps along (0 to 2) or about (3 to 5) one of the camera's axes."""
+        project, thing = self._workspace.project, self._workspace.thing
+        if project and thing and (pose := self.pose) is not None and (model := self._workspace.model(thing)):
+            pose = nudged(pose, model.object_from_model[:3, 3], model.diameter, axis, steps)
+            if self.place(pose, amends=self._nudged == project.step):
+                self._nudged = project.step
+
+    def place(self, pose: Pose | None, amends: bool = False) -> bool:
+        """The seed is saved in doubt, and stays so until the picture has borne it out."""
+        workspace, is_placed = self._workspace, False
+        if pose is not None and workspace.thing and workspace.project:
+            old = workspace.thing.seeds.get(workspace.frame)
+            if is_placed := self._keep(seed := placed_seed(pose, old.mask if old else None, 0.0), amends):
+                self._judge(workspace.project, workspace.thing.id, workspace.frame, seed)
+        self.changed.emit()
+        return is_placed
+
+    def restate(self, pose: Pose | None) -> None:
+        """Give this frame's seed a like pose, which says nothing of whether it is right."""
+        seed = self._workspace.thing.seeds[self._workspace.frame] if self._workspace.thing else None
+        if seed and pose is not None and self._keep(seed.but(matrix=Seed.of(pose).matrix)):
+            self.seeded.emit()
 
     def confirm(self) -> None:
         """Vouch for the pose that this frame has."""
-        if (track := self._workspace.track) is not None:
-            self._keep(track.pose(self._workspace.frame), vouched=True)
+        workspace, track = self._workspace, self._workspace.track
+        if workspace.project and track is not None and (pose := track.pose(workspace.frame)) is not None:
+            mask = workspace.project.result(track.thing.id, workspace.frame).visible_mask
+            if self._keep(Seed.of(pose, mask, kind=SeedKind.CONFIRMED)):
+                self.seeded.emit()
+
+    def remove_seed(self) -> None:
+        """Take back the word on this frame."""
+        if self._keep(None):
+            self.seeded.emit()
 
     def snap(self) -> None:
-        """Move the pose onto the picture's edges and pattern."""
+        """Move the pose onto the picture's edges and pattern. Pins hold it, and stay on their pixels."""
         workspace, pose, place = self._workspace, self.pose, self._place
         if pose is None or not workspace.thing or not workspace.project:
             return
         document, clip, id, frame = workspace.document, workspace.project.clip, workspace.thing.id, workspace.frame
+        pins = Pins(np.array(self._points), self.pins) if self._points else None
 
         def done(snapped: Pose) -> None:
-            if self._place == place:
-                self._keep(snapped)
+            if self._place == place and self.live is None and self.place(snapped) and pins and self._points:
+                self._points = list(pins.points_under(document.required_camera(), snapped))
+                self.changed.emit()
 
         workspace.worker.submit(
-            "Snapping", lambda _: snap(document, id, read_frame(clip, frame), pose), done, key="snap"
+            "Snapping", lambda _: snap(document, id, read_frame(clip, frame), pose, pins), done, key="snap"
         )
 
-    def _keep(self, pose: Pose | None, vouched: bool = False) -> None:
-        """Unless it is vouched for, the seed is saved in doubt, and stays so until the picture has borne it out."""
-        workspace = self._workspace
-        if pose is not None and workspace.thing and workspace.project:
-            workspace.worker.cancel("snap")
-            id, frame = workspace.thing.id, workspace.frame
-            old = workspace.thing.seeds.get(frame)
-            mask = workspace.project.result(id, frame).visible_mask if vouched else old.mask if old else None
-            seed = Seed.of(pose, mask, kind=SeedKind.CONFIRMED) if vouched else placed_seed(pose, mask, 0.0)
-            if workspace.edit(edits.set_seed, id, frame, seed):
-                self.seeded.emit() if vouched else self._judge(workspace.project, id, frame, seed)
-        self.changed.emit()
+    def _keep(self, seed: Seed | None, amends: bool = False) -> bool:
+        workspace, apply = self._workspace, Project.amend if amends else Project.edit
+        thing = workspace.thing
+        assert thing
+        workspace.worker.cancel("snap")
+        return workspace.attempt(lambda project: apply(project, edits.set_seed, thing.id, workspace.frame, seed))
 
     def _judge(self, project: Project, id: int, frame: int, seed: Seed) -> None:
         workspace, document, clip = self._workspace, project.document, project.clip
 
         def done(confidence: float | None) -> None:
             if id in project.tracks and project.tracks[id].thing.seeds.get(frame) == seed:
-                with workspace.guarded():
-                    project.amend(edits.set_seed, id, frame, placed_seed(seed.pose, seed.mask, confidence or 0))
-                workspace.refresh()
+                judged = placed_seed(seed.pose, seed.mask, confidence or 0)
+                workspace.attempt(lambda project: project.amend(edits.set_seed, id, frame, judged))
                 self.seeded.emit()
 
         workspace.worker.submit(

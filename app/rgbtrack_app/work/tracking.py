@@ -60,6 +60,7 @@ class Tracking(QObject):
     """An edit during a run voids the run's further results, and the run starts again on what is then stale."""
 
     changed = Signal()
+    finished = Signal()
     reached = Signal(object)
     """The `Frame` that was just tracked, before the playhead follows to it."""
 
@@ -75,6 +76,7 @@ class Tracking(QObject):
         """See `Progress`."""
         self._revision = -1
         self._followed: int | None = None
+        self._started_on, self._amends = 0, False
         self._clock = (0.0, 0)
         self._restart = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._restart.timeout.connect(self._run)
@@ -84,8 +86,9 @@ class Tracking(QObject):
         workspace.changed.connect(self._after_edit)
 
     def start(self) -> None:
-        """Track whatever is stale. The playhead follows until the person moves it."""
-        self._followed = self._workspace.frame
+        """Track whatever is stale. The playhead follows until the person moves it, and at the end comes back."""
+        self._followed = self._started_on = self._workspace.frame
+        self._amends = False
         self._run()
 
     def toggle(self) -> None:
@@ -99,14 +102,23 @@ class Tracking(QObject):
         self.worker.cancel()
         self.changed.emit()
 
+    @property
+    def is_followed(self) -> bool:
+        """Whether the playhead is moving with the run."""
+        return self._followed == self._workspace.frame
+
     def let_go(self) -> None:
         """Leave the playhead to the person."""
         self._followed = None
 
     def reseed(self) -> None:
-        """After a correction to an object that has been tracked, track again in the background."""
-        if (thing := self._workspace.thing) and thing.coverage.runs:
-            self.running, self._followed = True, None
+        """After a correction to an object that has been tracked, track again in the background.
+
+        The run is part of the correction's step of undo.
+        """
+        tracks = self._workspace.project.tracks.values() if self._workspace.project else ()
+        if any(track.thing.coverage.runs and track.open_frames().any() for track in tracks):
+            self.running, self._followed, self._amends = True, None, True
             self._restart.start()
             self.changed.emit()
 
@@ -119,7 +131,7 @@ class Tracking(QObject):
     def _run(self) -> None:
         project = self._workspace.project
         try:
-            plan = project.plan() if project else None
+            plan = project.plan(self._amends) if project else None
         except RGBTrackError as error:
             self._failed(error)
             return
@@ -162,7 +174,7 @@ class Tracking(QObject):
         self.done, self.activity, (then, done) = progress.done, progress.activity, self._clock
         if (now := time.monotonic()) - then > 0.5:
             self.rate, self._clock = (progress.done - done) / (now - then), (now, progress.done)
-        if self._followed == workspace.frame and progress.frame:
+        if self.is_followed and progress.frame:
             self.reached.emit(progress.frame)
             self._followed = progress.frame.index
             workspace.go_to(progress.frame.index)
@@ -173,6 +185,8 @@ class Tracking(QObject):
 
     def _finished(self, loss: Loss | None) -> None:
         workspace = self._workspace
+        if self.is_followed and not loss:
+            workspace.go_to(self._started_on)
         self.pause()
         self._save()
         assert workspace.project
@@ -183,10 +197,11 @@ class Tracking(QObject):
                 f"Lost on frame {loss.frame}. Mark the object where it shows again, or press Track to go on."
             )
         else:
-            workspace.tell(
-                "Tracked. " + "; ".join(str(Summary.of(track)) for track in workspace.project.tracks.values())
-            )
+            summaries = [Summary.of(track) for track in workspace.project.tracks.values()]
+            notes = " There are notes under Review." * any(summary.notes for summary in summaries)
+            workspace.tell(f"Tracked. {'; '.join(str(replace(summary, notes=())) for summary in summaries)}.{notes}")
         workspace.refresh()
+        self.finished.emit()
 
     def _failed(self, error: Exception) -> None:
         self.pause()

@@ -1,0 +1,173 @@
+"""The stretches that need a person, worst first. It reads only what is stored, and no picture."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from rgbtrack.arrays import Floats, Integers, Mask
+from rgbtrack.geometry.transforms import angles_between
+from rgbtrack.hypotheses.findings import SeedKind
+from rgbtrack.project.document import Document
+from rgbtrack.project.spans import Spans
+from rgbtrack.project.track import Track
+from rgbtrack.tracking.results import EVEN, IDENTITY, IN_VIEW, RIVAL, SHARPNESS, VOUCHED, State
+from rgbtrack.tracking.smoother import JUMP
+
+_SEEN, _COVERED = 0.3, 0.7
+"""Shares of the object in view: below the first no pose can be placed, and below the second that may be why."""
+_SURE = 0.98
+"""Doubt spreads over the `tracking` frames next to it that are less sure than this. Wrong ones are mostly among them."""
+_BRIDGED, _FRINGE = 4, 2
+"""Frames: a held run so short does not part two doubts, and so few at the edge of a hidden stretch belong to it."""
+_REACH = 20
+"""Frames over which a correction's effect falls to 1/e."""
+_RIVALLED = 0.1
+_UNSEEN_WORTH, _JUMP_WORTH = 0.03, 0.9
+"""Against a doubtful frame that shows the object. Where the witness sees nothing, there is mostly nothing to mend."""
+_SUDDEN, _LEAP, _NEIGHBOURS = 3.0, 0.15, 3
+"""A jump is so many times the usual step, shifts by this share of the distance, and is held against so many frames."""
+
+
+class Reason(StrEnum):
+    """Why a stretch needs a look."""
+
+    CAMERA = "the footage contradicts the camera"
+    SEED = "the picture does not bear out the pose that was placed"
+    COPY = "it may be a look-alike"
+    RIVAL = "another pose fits too"
+    LOST = "it shows, but no pose fits"
+    COVERED = "it is partly hidden"
+    WEAK = "the pose fits, but not surely"
+    UNSEEN = "it was not seen"
+    JUMP = "the pose jumps"
+    UNCHECKED = "an earlier release tracked it, without checks"
+    OPEN = "it is still to be tracked"
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """One entry of the review list."""
+
+    object_id: int
+    frames: range
+    reason: Reason
+    frame: int
+    """The best to correct: sharp, well in view, and amid the most doubt."""
+    worth: float
+    """Roughly, the frames that are at stake."""
+
+    def as_dict(self) -> dict[str, int | str]:
+        """As `rgbtrack inspect --json` gives it."""
+        first, last = self.frames[0], self.frames[-1]
+        return {
+            "object": self.object_id,
+            "first": first,
+            "last": last,
+            "reason": self.reason.value,
+            "frame": self.frame,
+        }
+
+    def describe(self, document: Document) -> str:
+        """One line."""
+        name = document.object(self.object_id).name
+        return f"{name}, {Spans.of(self.frames)}: {self.reason}. Look at frame {self.frame}."
+
+
+def review(tracks: Mapping[int, Track]) -> list[Doubt]:
+    """For all objects. Approved and absent frames need no look."""
+    return sorted((doubt for track in tracks.values() for doubt in _doubts(track)), key=lambda d: -d.worth)
+
+
+def seen_frames(track: Track) -> Mask:
+    """Those that show enough of the object for a person to judge its pose."""
+    return _in_view(track) >= _SEEN
+
+
+def jumps(track: Track) -> Integers:
+    """The frames whose pose is suddenly far from that of the frame before, a change to a like pose included."""
+    poses = track.poses()
+    shifts = np.linalg.norm(np.diff(poses[:, :3, 3], axis=0), axis=1) / np.linalg.norm(poses[1:, :3, 3], axis=1)
+    steps = np.nan_to_num(np.maximum(angles_between(poses[:-1], poses[1:]) / JUMP, shifts / _LEAP))
+    large = np.flatnonzero(steps > 1).tolist()
+    usual = [np.median(np.r_[steps[max(n - _NEIGHBOURS, 0) : n + _NEIGHBOURS + 1], 0]) for n in large]
+    return np.array([n + 1 for n, other in zip(large, usual, strict=True) if steps[n] > _SUDDEN * other], int)
+
+
+def unbroken_around(track: Track, frame: int) -> range:
+    """The frames that go on from one without a jump or a gap."""
+    gaps = np.flatnonzero(np.isnan(track.poses()[:, 0, 0]))
+    borders = np.r_[0, jumps(track), gaps, gaps + 1, len(track)]
+    return range(borders[borders <= frame].max(), borders[borders > frame].min())
+
+
+def _doubts(track: Track) -> Iterator[Doubt]:
+    id, to_do, approved = track.thing.id, track.open_frames(), track.thing.approved.flags(len(track))
+    doubtful, vouched, seen = (
+        track.where(State.RECOVERING, State.LOST) & ~to_do,
+        track.where(*VOUCHED),
+        seen_frames(track),
+    )
+    confidences, ease = track.confidences(), _ease(track)
+    weak = vouched & ~to_do & ~approved & (confidences < _SURE)
+    need = doubtful + weak * 5 * (1 - confidences)
+    hidden = doubtful & ~seen
+    for run in Spans.from_flags(doubtful & seen).ranges():
+        hidden[run] |= len(run) <= _FRINGE and hidden[max(run.start - 1, 0) : run.stop + 1].any()
+    shown = doubtful & ~hidden
+    joined = shown | weak
+    for run in Spans.from_flags(~joined).ranges():
+        joined[run] = len(run) <= _BRIDGED and (vouched[run] & ~approved[run]).all()
+    for run in Spans.from_flags(joined).ranges():
+        if len(own := np.flatnonzero(shown[run]) + run.start):
+            frame = _best_frame(run, need, ease * shown)
+            yield Doubt(id, range(own[0], own[-1] + 1), _reason(track, own), frame, float(need[run].sum()))
+    for run in Spans.from_flags(hidden).ranges():
+        worth = _UNSEEN_WORTH * len(run) + EVEN * np.count_nonzero(seen[run]) / _FRINGE
+        yield Doubt(id, run, Reason.UNSEEN, _best_frame(run, need, ease), float(worth))
+    for frame in jumps(track).tolist():
+        if vouched[frame - 1 : frame + 1].all() and not (approved | to_do)[frame - 1 : frame + 1].all():
+            after = frame - bool(approved[frame] or (not approved[frame - 1] and ease[frame - 1] > ease[frame]))
+            yield Doubt(id, range(frame - 1, frame + 1), Reason.JUMP, after, _JUMP_WORTH)
+    for flags, reason in ((track.unchecked_frames(), Reason.UNCHECKED), (to_do, Reason.OPEN)):
+        yield from (Doubt(id, run, reason, run.start, 0.0) for run in Spans.from_flags(flags).ranges())
+
+
+def _in_view(track: Track) -> Floats:
+    """Results of the published method, and of releases before the review list, lack that check."""
+    measured = track.signal(IN_VIEW)
+    return np.where(np.isnan(measured), track.visible_shares, measured)
+
+
+def _ease(track: Track) -> Floats:
+    """How well a pose can be placed on each frame. Where one was placed already, another would add nothing."""
+    sharpness = track.signal(SHARPNESS)
+    known = np.isfinite(sharpness)
+    sharpness = (
+        np.where(known, sharpness / np.percentile(sharpness[known], 75), 1) if known.any() else np.ones(len(track))
+    )
+    ease = (_in_view(track) ** 2 + 1e-3) * sharpness.clip(0.1, 1)
+    ease[[frame for frame, seed in track.thing.seeds.items() if seed.kind is not SeedKind.MARKED]] *= 1e-3
+    return ease
+
+
+def _best_frame(run: range, need: Floats, ease: Floats) -> int:
+    reach = min(_REACH, len(run) / 3)
+    side = int(5 * reach)
+    settled = np.convolve(need[run], np.exp(-abs(np.arange(-side, side + 1)) / reach))[side : side + len(run)]
+    return run[int(np.argmax(settled * ease[run]))]
+
+
+def _reason(track: Track, frames: Integers) -> Reason:
+    """The first cause that holds on a third of the frames."""
+    causes = {
+        Reason.CAMERA: track.verdict.frames.flags(len(track)),
+        Reason.COPY: track.signal(IDENTITY) < 1,
+        Reason.LOST: track.where(State.LOST),
+        Reason.RIVAL: track.signal(RIVAL) > _RIVALLED,
+        Reason.COVERED: _in_view(track) < _COVERED,
+    }
+    reason = next((reason for reason, flags in causes.items() if flags[frames].mean() >= 1 / 3), Reason.WEAK)
+    is_placed = any(seed.kind is SeedKind.PLACED and n in frames for n, seed in track.thing.seeds.items())
+    return Reason.SEED if is_placed and reason is not Reason.CAMERA else reason
