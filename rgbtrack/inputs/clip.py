@@ -107,6 +107,16 @@ def reporting(work: Generator[Item, None, Outcome], report: Callable[[Item], Mad
             yield report(step)
 
 
+def finished(work: Generator[Item, None, Outcome], report: Callable[[Item], object] = lambda _: None) -> Outcome:
+    """What some work comes to, with a `report` of each of its steps."""
+    with closing(work):
+        while True:
+            try:
+                report(next(work))
+            except StopIteration as end:
+                return end.value
+
+
 def in_threads(work: Callable[[Item], Made], items: Generator[Item]) -> Generator[Made]:
     """What `work` makes of each item, in their order. Only a few are under way at a time."""
     with closing(items), ThreadPoolExecutor(THREADS, "worker") as threads:

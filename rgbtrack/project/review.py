@@ -18,7 +18,7 @@ from rgbtrack.tracking.smoother import JUMP
 _SEEN, _COVERED = 0.3, 0.7
 """Shares of the object in view: below the first no pose can be placed, and below the second that may be why."""
 _SURE = 0.98
-"""Doubt spreads over the `tracking` frames next to it that are less sure than this. Wrong ones are mostly among them."""
+"""Doubt spreads over the `tracking` frames beside it that are less sure than this, as the wrong ones mostly are."""
 _BRIDGED, _FRINGE = 4, 2
 """Frames: a held run so short does not part two doubts, and so few at the edge of a hidden stretch belong to it."""
 _REACH = 20
@@ -141,14 +141,15 @@ def _in_view(track: Track) -> Floats:
 
 
 def _ease(track: Track) -> Floats:
-    """How well a pose can be placed on each frame. Where one was placed already, another would add nothing."""
+    """How well a pose can be placed on each frame. Next to one that was placed already, another would add little."""
     sharpness = track.signal(SHARPNESS)
     known = np.isfinite(sharpness)
     sharpness = (
         np.where(known, sharpness / np.percentile(sharpness[known], 75), 1) if known.any() else np.ones(len(track))
     )
     ease = (_in_view(track) ** 2 + 1e-3) * sharpness.clip(0.1, 1)
-    ease[[frame for frame, seed in track.thing.seeds.items() if seed.kind is not SeedKind.MARKED]] *= 1e-3
+    for frame in (frame for frame, seed in track.thing.seeds.items() if seed.kind is not SeedKind.MARKED):
+        ease = ease * ((abs(np.arange(len(track)) - frame) + 1e-3) / _BRIDGED).clip(max=1)
     return ease
 
 

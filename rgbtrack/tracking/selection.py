@@ -13,7 +13,7 @@ from rgbtrack.engine.target import RIGHT, Target
 from rgbtrack.hypotheses.findings import CUT, Finding, SeedKind
 from rgbtrack.hypotheses.motion import link
 from rgbtrack.tracking.context import Choice, context_of
-from rgbtrack.tracking.lineage import descent
+from rgbtrack.tracking.lineage import Line, lent, lines_from, shares_of
 from rgbtrack.tracking.smoother import smoothed
 from rgbtrack.verify.measurements import MEASUREMENTS
 from rgbtrack.verify.verifier import Verifier, has_mask
@@ -37,7 +37,8 @@ _LEAP = (1.0, 1.5)
 """The same as `CUT`, for the picture of the object before a background that stays."""
 _PLACED = 4.0
 """Log-odds for a pose that a person chose."""
-_DESCENT = 2.0
+_DESCENT = 3.0
+"""Log-odds on each frame for what was followed from it. What the verifier has against a right pose tends to last."""
 _NEVER = -60.0
 _VISIBLE, _FIRMNESS = MEASUREMENTS.index("visible share"), MEASUREMENTS.index("firmness")
 
@@ -66,17 +67,30 @@ class Selector:
 
     def select(self, findings: Sequence[Finding], verifier: Verifier) -> list[Choice | None]:
         """For the findings of consecutive frames. None where there is no candidate."""
-        choices = self.paths(findings, verifier)
+        risks = {
+            n: self._risk(f, verifier)
+            for n, f in enumerate(findings)
+            if f.sighting.frame in self._persons and f.candidates
+        }
+        choices = self.paths(findings, verifier, lines := [*lines_from(self._target, findings, risks)])
         trust = 1 / (1 + np.exp(-verifier.chosen(context_of(findings, choices))))
+        limits = np.array([self._limits(f, c) if c else (0, 0) for f, c in zip(findings, choices, strict=True)])
+        own = np.minimum(trust, limits[:, 0])
+        own[[self._is_confirmed(finding) for finding in findings]] = 1
+        sure, helped = np.minimum(own, limits[:, 1]), own.copy()
+        for line in lines:
+            for place, probability in lent(findings, choices, sure, line).items():
+                helped[place] = max(helped[place], probability)
+        confidences = np.minimum(helped, limits[:, 1]).tolist()
         return [
-            choice and replace(choice, confidence=self._vouched(f, choice, share))
-            for f, choice, share in zip(findings, choices, trust.tolist(), strict=True)
+            choice and replace(choice, confidence=confidence * self._identity(finding, choice))
+            for finding, choice, confidence in zip(findings, choices, confidences, strict=True)
         ]
 
-    def paths(self, findings: Sequence[Finding], verifier: Verifier) -> list[Choice | None]:
+    def paths(self, findings: Sequence[Finding], verifier: Verifier, lines: Sequence[Line] = ()) -> list[Choice | None]:
         """The same by forward-backward alone, which is too sure: the best of many paths flatters its scores."""
         odds = [verifier.log_odds(finding.inputs) for finding in findings]
-        shares = descent(self._target, findings, self._persons)
+        shares = shares_of(findings, lines)
         emissions = [
             self.emission(finding, weight * (np.logaddexp(own, floors_of(finding)) + _DESCENT * share))
             for finding, own, weight, share in zip(findings, odds, weights_of(findings), shares, strict=True)
@@ -94,14 +108,27 @@ class Selector:
         given = {frame for frame, kind in self._kinds.items() if kind is not SeedKind.MARKED}
         return smoothed(self._target, findings, choices[::-1], given)
 
-    def _vouched(self, finding: Finding, choice: Choice, trust: float) -> float:
-        if self._kinds.get(finding.sighting.frame) is SeedKind.CONFIRMED:
-            return 1.0
-        candidate = finding.candidates[choice.index]
+    def _limits(self, finding: Finding, choice: Choice) -> tuple[float, float]:
+        """The most confidence that its firmness allows a choice, and that its rivals do."""
+        if self._is_confirmed(finding):
+            return 1.0, 1.0
         # However sure the choice, a pixel's error in each match must leave the pose within `RIGHT`.
-        held = math.erf(math.sqrt(math.expm1(candidate.row[_FIRMNESS]) / 2))
+        held = math.erf(math.sqrt(math.expm1(finding.candidates[choice.index].row[_FIRMNESS]) / 2))
         rival = choice.support[finding.distances[choice.index] > _ANOTHER_ANSWER].max(initial=0)
-        return min(choice.confidence**_MOST_FOR_HALF, 1 - min(float(rival), 1), trust, held) * candidate.identity
+        return held, min(choice.confidence**_MOST_FOR_HALF, 1 - min(float(rival), 1))
+
+    def _identity(self, finding: Finding, choice: Choice) -> float:
+        return 1.0 if self._is_confirmed(finding) else finding.candidates[choice.index].identity
+
+    def _is_confirmed(self, finding: Finding) -> bool:
+        return self._kinds.get(finding.sighting.frame) is SeedKind.CONFIRMED
+
+    def _risk(self, finding: Finding, verifier: Verifier) -> float:
+        """The odds against a person's pose: their word, and half of what its own frame has against it."""
+        if self._is_confirmed(finding):
+            return 0.0
+        odds = verifier.log_odds(finding.inputs)
+        return math.exp((odds[finding.distances[0] >= RIGHT].max(initial=0) - odds[0]) / 2 - _PLACED)
 
     def emission(self, finding: Finding, odds: Floats) -> Floats:
         """How likely a frame's measurements are in each of its states, up to a factor."""

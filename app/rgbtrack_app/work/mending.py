@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from rgbtrack.inputs.clip import reporting
+from rgbtrack.inputs.clip import finished
 from rgbtrack.project.choosing import Mending
 from rgbtrack.project.document import Coverage, TrackedObject
 from rgbtrack.project.excerpt import Excerpt
@@ -28,14 +28,7 @@ class Mender(QObject):
         """`mend` yields each frame that it reaches."""
 
         def work(job: Job) -> Mending:
-            steps = reporting(
-                mend(excerpt), lambda frame: job.report(frame - excerpt.frames.start, len(excerpt.frames))
-            )
-            try:
-                while True:
-                    next(steps)
-            except StopIteration as end:
-                return end.value
+            return finished(mend(excerpt), lambda frame: job.report(frame - excerpt.frames.start, len(excerpt.frames)))
 
         def done(mending: Mending) -> None:
             apply = partial(self._apply, excerpt, mending)
