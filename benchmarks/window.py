@@ -98,8 +98,22 @@ def _long_project(path: Path) -> Figures:
     for frame in np.random.default_rng(0).integers(_LONG, size=60).tolist():
         workspace.go_to(frame)
         waits.append(run_until(lambda: parts.viewer.shown_frame == workspace.frame))
+    window.commands["sheet"].trigger()
+    sheet, bar = parts.sheet, parts.sheet.verticalScrollBar()
+    drawing = run_until(lambda: sheet.is_drawn)
+    sheet.zoom(_LONG.bit_length() - 5)
+    stalls = []
+    for value in [*range(0, 200 * bar.singleStep(), bar.singleStep()), *range(0, bar.maximum(), bar.maximum() // 100)]:
+        bar.setValue(value)
+        stalls.append(run_until(lambda end=time.perf_counter() + 0.016: time.perf_counter() > end)[1])  # type: ignore[misc]
+    resting = run_until(lambda: not parts.busy and sheet.is_drawn)[0]
+    assert sheet.stride == 1
     window.close()
     return {
+        "its contact sheet is open and all drawn in": drawing[0],
+        "the longest stall meanwhile": drawing[1],
+        "the longest stall while scrolling through every frame of it": max(stalls),
+        "the last page is then drawn in": resting,
         f"a project of {_LONG:,} frames opens in": opening,
         "a jump to any frame shows it in, median": statistics.median(wait for wait, _ in waits),
         "the longest stall while scrubbing": max(stall for _, stall in waits),

@@ -23,7 +23,7 @@ STATE_COLOURS = {
 """Two blues, yellow and vermilion after Okabe and Ito, which colour-blind people can tell apart."""
 
 APPROVED_COLOUR, JUMP_COLOUR, CHANGED_COLOUR, DOUBT_COLOUR = "#7dffb0", "#e020c0", "#8e5bff", "#e69f00"
-PREVIEW_COLOUR = "#ffffff"
+PREVIEW_COLOUR = "#ff30e0"
 BACKDROP = QColor("#17181a")
 MASK_COLOUR = (255, 60, 200)
 AXIS_COLOURS = ("#e8554e", "#3fae49", "#4f86f7")

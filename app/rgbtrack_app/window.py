@@ -32,6 +32,7 @@ from rgbtrack_app.views.space import Space
 from rgbtrack_app.views.status import Activity, Banner
 from rgbtrack_app.views.transport import Transport
 from rgbtrack_app.views.welcome import Welcome
+from rgbtrack_app.workspace import Page
 
 _Area = Qt.DockWidgetArea
 _PANEL_WIDTH = 336
@@ -85,7 +86,7 @@ class MainWindow(QMainWindow):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addWidget(self.next_step)
-        self._middle = QStackedWidget()
+        self._middle, self._with_panels = QStackedWidget(), QByteArray()
         for page in (self.parts.viewer, self.parts.sheet, self.rivals):
             self._middle.addWidget(page)
         layout.addWidget(self._middle, 1)
@@ -132,7 +133,13 @@ class MainWindow(QMainWindow):
             self.parts.viewer.canvas.setFocus()
 
     def _turn_middle(self) -> None:
-        self._middle.setCurrentIndex(page := self.parts.workspace.page)
+        """The rivals get the room of the panels at the sides."""
+        if self._middle.currentIndex() == Page.RIVALS:
+            self.restoreState(self._with_panels, _LAYOUT)
+        self._with_panels, page = self.saveState(_LAYOUT), self.parts.workspace.page
+        for dock in self.docks.values() if page is Page.RIVALS else ():
+            dock.setVisible(dock.widget() is self.transport)
+        self._middle.setCurrentIndex(page)
         (self.parts.viewer.canvas, self.parts.sheet, self.rivals)[page].setFocus()
 
     def _offer_review(self) -> None:
@@ -176,6 +183,7 @@ class MainWindow(QMainWindow):
         if not self.parts.projects.keep_if_lost():
             event.ignore()
             return
+        self.parts.workspace.show(Page.PICTURE)
         QSettings().setValue("geometry", self.saveGeometry())
         QSettings().setValue("layout", self.saveState(_LAYOUT) if self._pages.currentIndex() else self._layout)
         self.hide()

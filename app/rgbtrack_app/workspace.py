@@ -107,13 +107,13 @@ class Workspace(QObject):
     def set_project(self, project: Project | None) -> None:
         """Close the open project, and show another or none."""
         self.worker.cancel()
+        self.show(Page.PICTURE)
         old, self.project = self.project, project
         self.frame, self.selection, self._references, self._chosen, self._models = 0, None, {}, None, {}
         if old:
             with self.guarded():
                 old.close()
         self.opened.emit()
-        self.show(Page.PICTURE)
         self.refresh()
         self.moved.emit()
 

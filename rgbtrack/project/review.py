@@ -126,10 +126,10 @@ def _doubts(track: Track) -> Iterator[Doubt]:
     for run in Spans.from_flags(hidden).ranges():
         worth = _UNSEEN_WORTH * len(run) + EVEN * np.count_nonzero(seen[run]) / _FRINGE
         yield Doubt(id, run, Reason.UNSEEN, _best_frame(run, need, ease), float(worth))
-    for frame in jumps(track).tolist():
-        if vouched[frame - 1 : frame + 1].all() and not (approved | to_do)[frame - 1 : frame + 1].all():
-            after = frame - bool(approved[frame] or (not approved[frame - 1] and ease[frame - 1] > ease[frame]))
-            yield Doubt(id, range(frame - 1, frame + 1), Reason.JUMP, after, _JUMP_WORTH)
+    sides = [range(frame - 1, frame + 1) for frame in jumps(track).tolist()]
+    unexplained = (n for pair in sides if vouched[pair].all() and not (approved | to_do)[pair].all() for n in pair)
+    for run in Spans.of_frames(unexplained).ranges():
+        yield Doubt(id, run, Reason.JUMP, run[int(np.argmax(ease[run] * ~approved[run]))], _JUMP_WORTH)
     for flags, reason in ((track.unchecked_frames(), Reason.UNCHECKED), (to_do, Reason.OPEN)):
         yield from (Doubt(id, run, reason, run.start, 0.0) for run in Spans.from_flags(flags).ranges())
 

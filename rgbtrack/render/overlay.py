@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import product
 
@@ -45,6 +45,7 @@ class Style:
     fill: Fill = Fill.NONE
     opacity: float = 0.5
     axes: bool = True
+    axis_weight: int = 1
     box: bool = False
     mask: bool = False
 
@@ -55,6 +56,8 @@ class Lines:
 
     segments: Floats
     colour: Colour
+    weight: int = 1
+    """Times the usual width."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +96,7 @@ def draw_pose(model: Model, camera: Camera, camera_from_object: Pose, colour: Co
     if style.axes:
         for axis, axis_colour in zip(np.eye(3) * model.diameter / 2, _AXIS_COLOURS, strict=True):
             ends = transform(camera_from_object, np.array([[np.zeros(3), axis]]))
-            shapes.append(Lines(_project_lines(camera, ends), axis_colour))
+            shapes.append(Lines(_project_lines(camera, ends), axis_colour, style.axis_weight))
     return shapes
 
 
@@ -108,7 +111,15 @@ def burn_in(image: Image, shapes: Sequence[Shape]) -> Image:
     for shape in shapes:
         if isinstance(shape, Lines):
             sixteenths = np.rint(shape.segments.clip(-1e6, 1e6) * 16).astype(np.int32)
-            cv2.polylines(image, list(sixteenths), False, shape.colour, max(1, round(len(image) / 500)), cv2.LINE_AA, 4)
+            cv2.polylines(
+                image,
+                list(sixteenths),
+                False,
+                shape.colour,
+                shape.weight * max(1, round(len(image) / 500)),
+                cv2.LINE_AA,
+                4,
+            )
         else:
             window = shape.window
             pixels = shape.pixels.repeat(window.step, axis=0).repeat(window.step, axis=1)
@@ -126,7 +137,9 @@ def thumbnail(image: Image, shapes: list[Shape], square: tuple[float, float, flo
     finer_from_picture = finer * np.array([[scale, 0, 0.5 - scale * left], [0, scale, 0.5 - scale * top]]) - (0, 0, 0.5)
     small = cv2.warpAffine(filled, finer_from_picture, (finer * side, finer * side))
     small = cv2.resize(small, (side, side), interpolation=cv2.INTER_AREA)
-    return burn_in(small, [Lines((s.segments - (left, top)) * scale, s.colour) for s in shapes if isinstance(s, Lines)])
+    return burn_in(
+        small, [replace(s, segments=(s.segments - (left, top)) * scale) for s in shapes if isinstance(s, Lines)]
+    )
 
 
 def portrait(model: Model, side: int) -> Image:

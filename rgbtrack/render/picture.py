@@ -73,10 +73,12 @@ def point_under(model: Model, camera: Camera, camera_from_object: Pose, pixel: t
     return transform(invert(camera_from_object), near.rays(np.array([(x, y)]))[0] * depth[y, x])
 
 
-def square_around(model: Model, camera: Camera, camera_from_object: Pose) -> tuple[float, float, float, float]:
-    """Left, top, width and height of a square of the picture that holds the object with some room."""
+def square_around(
+    model: Model, camera: Camera, camera_from_object: Pose, room: float = 1.4
+) -> tuple[float, float, float, float]:
+    """Left, top, width and height of a square of the picture around the object, `room` diameters a side."""
     centre = (camera_from_object @ model.object_from_model)[:3, 3]
     centre[2] = max(centre[2], model.diameter / 2)
     x, y = camera.project(centre[None])[0].tolist()
-    side = 1.4 * max(camera.fx, camera.fy) * model.diameter / centre[2]
+    side = room * max(camera.fx, camera.fy) * model.diameter / centre[2]
     return x - side / 2, y - side / 2, side, side

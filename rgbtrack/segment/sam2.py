@@ -32,6 +32,8 @@ _CLOSE_UP = 4.0
 """The crop's side, in object sizes."""
 _BACKGROUND = 0.6
 """A candidate that covers this much of the picture is its background."""
+_ACROSS = 0.9
+"""One that reaches this far across a close-up is its background too, and ends at the crop's edges. It is dropped."""
 _STABLE, _ROOMS = 0.8, (0.1, 0.0)
 """The overlap of a mask at a strict and a lax threshold, and the room around its box in each try."""
 _DRAWN_OUT = 0.05 + 0.9 * np.vstack([np.eye(4), np.eye(4) + np.roll(np.eye(4), 1, 0)]).reshape(8, 2, 2)
@@ -189,7 +191,8 @@ class Segmenter:
         for score, logits in zip(output.iou_scores[0, 0].tolist(), output.pred_masks[0, 0], strict=True):
             if region := region_from_logits(logits, window):
                 plausible = region.area < _BACKGROUND * window.width * window.height
-                if not plausible and window != self._whole:  # it would have the close-up's edges, and no object's
+                spans = (np.ptp(region.corners, axis=0) > _ACROSS * np.array([window.width, window.height])).any()
+                if spans and window != self._whole:
                     continue
                 merit = prompt.allows(region), plausible, score if prompt.box else region.area
                 ranked.append((merit, region, float((logits > 1).sum() / (logits > -1).sum())))

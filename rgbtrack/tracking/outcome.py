@@ -122,7 +122,7 @@ def _event(
 def _aligned(
     target: Target, findings: Sequence[Finding], choices: Sequence[Choice | None], fixed: Sequence[int]
 ) -> list[Pose | None]:
-    """Two hypotheses may be the same answer in different like poses. Outwards from a fixed frame, each takes over
+    """Two hypotheses may be the same answer in different like poses. Outwards from a fixed pose, each takes over
     in the one that the last left off in. After a gap a hypothesis keeps its own, which key views may have chosen."""
     poses = [choice.pose if choice else None for choice in choices]
     if target.like_poses.is_trivial:
@@ -132,7 +132,7 @@ def _aligned(
     borders = [0, *(_border(target, held, a, b) for a, b in pairwise(starts)), len(poses)]
     for start, (first, stop) in zip(starts, pairwise(borders), strict=True):
         for order in (range(start, stop), range(start, first - 1, -1)):
-            last, turn = None, np.eye(4)
+            last, turn = next(iter(findings[start].poses), None) if fixed else None, np.eye(4)
             hypothesis: tuple[int, int] | None = None
             for n in order:
                 choice, pose = choices[n], held[n]

@@ -12,6 +12,8 @@ from rgbtrack.render.overlay import Lines, Shape
 from rgbtrack.segment.sam2 import Point
 from rgbtrack_app.theme import BACKDROP, to_qimage
 
+_WIDTH = 1.6
+
 Ready = tuple[QRectF, QImage] | tuple[QPen, list[QLineF]]
 """A shape converted for Qt. That may be done in any thread."""
 
@@ -21,7 +23,7 @@ def rectangle_of(window: Window) -> QRectF:
     return QRectF(window.left - 0.5, window.top - 0.5, window.width * window.step, window.height * window.step)
 
 
-def screen_pen(colour: QColor | str, width: float = 1.6) -> QPen:
+def screen_pen(colour: QColor | str, width: float = _WIDTH) -> QPen:
     """A pen whose width does not zoom."""
     pen = QPen(QColor(colour), width)
     pen.setCosmetic(True)
@@ -31,7 +33,9 @@ def screen_pen(colour: QColor | str, width: float = 1.6) -> QPen:
 def make_ready(shape: Shape) -> Ready:
     """Convert a shape."""
     if isinstance(shape, Lines):
-        return screen_pen(QColor(*shape.colour)), [QLineF(*ends) for ends in shape.segments.reshape(-1, 4).tolist()]
+        return screen_pen(QColor(*shape.colour), shape.weight * _WIDTH), [
+            QLineF(*ends) for ends in shape.segments.reshape(-1, 4).tolist()
+        ]
     return rectangle_of(shape.window), to_qimage(shape.pixels)
 
 

@@ -120,7 +120,7 @@ class NextStep(QWidget):
         if here and (here.reason is Reason.UNSEEN and state is not State.TRACKING):
             return "If the object shows here, click it. If not, mark the frames absent.", ("absent", "worst")
         if here and here.reason is Reason.JUMP:
-            return "The pose jumps here. Approve both frames if that is right; if not, turn one side (Y, 7, 8, 9).", (
+            return "The pose jumps here. Approve the frames if that is right; if not, turn one side (Y, 7, 8, 9).", (
                 "approve",
                 "worst",
             )

@@ -49,7 +49,7 @@ class ReviewPanel(QWidget):
     def _refresh(self) -> None:
         workspace, doubts = self._workspace, self._reviewing.doubts
         tracks = workspace.project.tracks if workspace.project else {}
-        names = {id: f"{track.thing.name}, " * (len(tracks) > 1) for id, track in tracks.items()}
+        names = {id: f"{track.thing.name}: " * (len(tracks) > 1) for id, track in tracks.items()}
         notes = [f"{names[id]}{note}" for id, track in tracks.items() for note in Summary.of(track).notes]
         is_tracked = bool(tracks) and all(
             track.thing.seeds and not track.open_frames().any() for track in tracks.values()
@@ -61,7 +61,7 @@ class ReviewPanel(QWidget):
             if is_tracked
             else "After tracking, what needs a look is listed here."
         )
-        lines = [f"{names[d.object_id]}{Spans.of(d.frames)}: {d.reason}. Look at {d.frame}." for d in doubts] + notes
+        lines = [f"{names[d.object_id]}{Spans.of(d.frames)}, {d.reason}. Look at {d.frame}." for d in doubts] + notes
         if lines != self._listed[1]:
             self.list.clear()
             self.list.addItems(lines)

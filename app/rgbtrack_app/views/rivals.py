@@ -35,10 +35,11 @@ class Rivals(QWidget):
     def place_of(self, index: int) -> QRect:
         """Of a rival's picture. Its caption is above it."""
         count = max(len(self._rivalry.rivals), 1)
-        side, columns = max(
-            (min(self.width() // n - _GAP, self.height() // math.ceil(count / n) - _CAPTION - _GAP), n)
+        side, fewest = max(
+            (min(self.width() // n - _GAP, self.height() // math.ceil(count / n) - _CAPTION - _GAP), -n)
             for n in range(1, count + 1)
         )
+        columns = -fewest
         row, column = divmod(index, columns)
         left = (self.width() - columns * (side + _GAP)) // 2
         top = (self.height() - math.ceil(count / columns) * (side + _CAPTION + _GAP)) // 2

@@ -15,7 +15,7 @@ from rgbtrack_app.work.tiles import SheetTiles, Tile
 from rgbtrack_app.workspace import Page, Workspace
 
 _SIDES = (96, 144, 216)
-"""Pixels. Zooming in past every frame takes the larger ones."""
+"""The least pixels of a cell. Zooming in past every frame takes the larger ones."""
 _STRIP, _GAP = 8, 3
 
 
@@ -134,8 +134,9 @@ class ContactSheet(QAbstractScrollArea):
 
     @property
     def _fitting_stride(self) -> int:
-        columns = max((self.viewport().width() - _GAP) // (_SIDES[0] + _GAP), 1)
-        return math.ceil(self._count / (columns * max(self.viewport().height() // (_SIDES[0] + _STRIP + _GAP), 1)))
+        columns = self._columns_of(_SIDES[0])
+        rows = self.viewport().height() // (self.viewport().width() // columns + _STRIP)
+        return math.ceil(self._count / (columns * max(rows, 1)))
 
     @property
     def _halvings(self) -> int:
@@ -143,7 +144,7 @@ class ContactSheet(QAbstractScrollArea):
 
     @property
     def _side(self) -> int:
-        return _SIDES[min(max(self._zoom - self._halvings, 0), len(_SIDES) - 1)]
+        return max((self.viewport().width() - _GAP) // self._columns - _GAP, 1)
 
     @property
     def _pitch(self) -> int:
@@ -151,7 +152,10 @@ class ContactSheet(QAbstractScrollArea):
 
     @property
     def _columns(self) -> int:
-        return max((self.viewport().width() - _GAP) // (self._side + _GAP), 1)
+        return self._columns_of(_SIDES[min(max(self._zoom - self._halvings, 0), len(_SIDES) - 1)])
+
+    def _columns_of(self, least: int) -> int:
+        return max((self.viewport().width() - _GAP) // (least + _GAP), 1)
 
     def _in_view(self) -> range:
         top, per_row = self.verticalScrollBar().value(), self._columns * self.stride

@@ -130,7 +130,11 @@ class Viewer(QWidget):
             if chosen and self._posing.live is not None:
                 name, style = thing.colour, self.overlay
             if chosen and (previewed := self._previewing.pose_on(frame)) is not None:
-                pose, name, style = previewed, PREVIEW_COLOUR, replace(self.overlay, outline=True, axes=True)
+                pose, name, style = (
+                    previewed,
+                    PREVIEW_COLOUR,
+                    replace(self.overlay, outline=True, axes=True, axis_weight=3),
+                )
             colour = parse_colour(name)
             if self.overlay.mask and (mask := workspace.project.result(thing.id, frame).visible_mask):
                 yield partial(lambda *arguments: [draw_region(*arguments)], mask, colour)

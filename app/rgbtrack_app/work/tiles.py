@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+import cv2
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
@@ -21,6 +22,10 @@ from rgbtrack_app.worker import Job, Worker
 from rgbtrack_app.workspace import Workspace
 
 _KEPT_BYTES = 96 * 2**20
+_ROOM = 1.15
+"""Diameters."""
+_LEAST_DRAWN = 192
+"""Pixels a side. A smaller tile is shrunk from this, or its lines would hide the object."""
 
 
 @dataclass(frozen=True)
@@ -53,10 +58,11 @@ class Tile:
         (height, width), side = image.shape[:2], max(image.shape[:2])
         square: tuple[float, float, float, float] = ((width - side) / 2, (height - side) / 2, side, side)
         if (around := self.pose if self.around is None else self.around) is not None:
-            square = square_around(self.model, self.camera, around)
+            square = square_around(self.model, self.camera, around, _ROOM)
         colour = parse_colour(self.colour)
         shapes = [] if self.pose is None else draw_pose(self.model, self.camera, self.pose, colour, self.style)
-        return to_qimage(thumbnail(image, shapes, square, self.side))
+        drawn = thumbnail(image, shapes, square, max(self.side, _LEAST_DRAWN))
+        return to_qimage(cv2.resize(drawn, (self.side, self.side), interpolation=cv2.INTER_AREA))
 
 
 def look_of(track: Track, frame: int, style: Style) -> tuple[str, Style]:
