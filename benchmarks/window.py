@@ -62,6 +62,12 @@ def run_until(done: Callable[[], object]) -> tuple[float, float]:
     return 1000 * (ticks[-1] - ticks[0]), 1000 * np.diff(ticks).max()
 
 
+def run_for(milliseconds: float) -> tuple[float, float]:
+    """The same for a time."""
+    end = time.perf_counter() + milliseconds / 1000
+    return run_until(lambda: time.perf_counter() > end)
+
+
 def _first_job(data: Path) -> Figures:
     _application, window, sequence = QApplication([]), make_window(), Sequence(data / "mustard0_occluded")
     parts, (x, y) = window.parts, sequence.info["click"]
@@ -105,7 +111,7 @@ def _long_project(path: Path) -> Figures:
     stalls = []
     for value in [*range(0, 200 * bar.singleStep(), bar.singleStep()), *range(0, bar.maximum(), bar.maximum() // 100)]:
         bar.setValue(value)
-        stalls.append(run_until(lambda end=time.perf_counter() + 0.016: time.perf_counter() > end)[1])  # type: ignore[misc]
+        stalls.append(run_for(16)[1])
     resting = run_until(lambda: not parts.busy and sheet.is_drawn)[0]
     assert sheet.stride == 1
     window.close()

@@ -9,6 +9,8 @@ from hypothesis import settings
 
 from rgbtrack.cli.main import main
 from rgbtrack.demo.clip import demo_folder, demo_project
+from rgbtrack.project import edits
+from tests.scenes import DRIFT, Footage, box
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -59,6 +61,37 @@ def tracked_original(tmp_path_factory):
 def tracked(tracked_original, tmp_path):
     """The demo's project file, tracked. It lies as deep as the original, so its relative paths hold."""
     return Path(shutil.copy(tracked_original, tmp_path))
+
+
+def _tracked_drift(tmp_path_factory, meshes, **settings):
+    footage, path = Footage(tmp_path_factory.mktemp("set"), DRIFT, meshes=meshes), tmp_path_factory.mktemp("project")
+    with footage.project() as project:
+        project.edit(edits.set_settings, project.document.settings.but(**settings))
+        project.save_as(path / "drift.rgbtrack")
+        project.track()
+    return path / "drift.rgbtrack"
+
+
+@pytest.fixture(scope="session")
+def doubtful_original(tmp_path_factory):
+    return _tracked_drift(tmp_path_factory, None, keep_confidence=1.0)
+
+
+@pytest.fixture(scope="session")
+def symmetric_original(tmp_path_factory):
+    return _tracked_drift(tmp_path_factory, [box(0.08, 0.14, 0.05)])
+
+
+@pytest.fixture
+def doubtful(doubtful_original, tmp_path):
+    """A project of the carton on `DRIFT`, whose poses are right and all `recovering`."""
+    return Path(shutil.copy(doubtful_original, tmp_path))
+
+
+@pytest.fixture
+def symmetric(symmetric_original, tmp_path):
+    """The same of a plain box, which has four like poses and is `tracking`."""
+    return Path(shutil.copy(symmetric_original, tmp_path))
 
 
 @pytest.fixture

@@ -34,6 +34,9 @@ def drift(count, **changes):
     return [pose(**{key: a + (b - a) * t for key, (a, b) in changes.items()}) for t in np.linspace(0, 1, count)]
 
 
+DRIFT = drift(8, x=(0, 0.02), turn=(0.5, 0.7))
+
+
 def painted(shape, colour=(225, 120, 40)):
     colours = np.full(shape.vertices.shape, colour, np.float32)
     return Mesh(np.array(shape.vertices), np.array(shape.faces, np.int32), colours)

@@ -32,8 +32,6 @@ _CLOSE_UP = 4.0
 """The crop's side, in object sizes."""
 _BACKGROUND = 0.6
 """A candidate that covers this much of the picture is its background."""
-_ACROSS = 0.9
-"""One that reaches this far across a close-up is its background too, and ends at the crop's edges. It is dropped."""
 _STABLE, _ROOMS = 0.8, (0.1, 0.0)
 """The overlap of a mask at a strict and a lax threshold, and the room around its box in each try."""
 _DRAWN_OUT = 0.05 + 0.9 * np.vstack([np.eye(4), np.eye(4) + np.roll(np.eye(4), 1, 0)]).reshape(8, 2, 2)
@@ -119,7 +117,7 @@ class Segmenter:
             and (near := self._decode(prompt, self._window))
             and self._holds(prompt, near[0])
         ):
-            return near
+            return self._uncut(near)
         found = self._decode(prompt, self._whole)
         extent = np.vstack([prompt.pixels, found[0].corners]) if found else None
         if extent is None or (side := np.ptp(extent, axis=0).max()) > _SMALL_OBJECT * max(size):
@@ -130,7 +128,14 @@ class Segmenter:
                 Window.around(extent.mean(axis=0) + np.array([[-reach], [reach]]), size, max(size)) or self._whole
             )
             self._embeddings = {self._whole: self._embeddings[self._whole], self._window: self._embed(self._window)}
-        return self._decode(prompt, self._window) or found
+        return self._uncut(self._decode(prompt, self._window)) or found
+
+    def _uncut(self, regions: list[Region]) -> list[Region]:
+        """Those that do not end at an edge of the close-up. Such a one is its background, or a piece of something."""
+        edges, borders = (
+            own.to_picture(np.array([(0, 0), (own.width - 1, own.height - 1)])) for own in (self._window, self._whole)
+        )
+        return [r for r in regions if not ((abs(r.corners[(0, 2), :] - edges) < 2) & (edges != borders)).any()]
 
     def _holds(self, prompt: Prompt, region: Region, margin: int = 1) -> bool:
         """Whether the close-up has room around the prompt and a mask."""
@@ -191,9 +196,6 @@ class Segmenter:
         for score, logits in zip(output.iou_scores[0, 0].tolist(), output.pred_masks[0, 0], strict=True):
             if region := region_from_logits(logits, window):
                 plausible = region.area < _BACKGROUND * window.width * window.height
-                spans = (np.ptp(region.corners, axis=0) > _ACROSS * np.array([window.width, window.height])).any()
-                if spans and window != self._whole:
-                    continue
                 merit = prompt.allows(region), plausible, score if prompt.box else region.area
                 ranked.append((merit, region, float((logits > 1).sum() / (logits > -1).sum())))
         return [

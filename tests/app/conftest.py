@@ -90,7 +90,8 @@ class Person:
 
     def close(self):
         self.window.close()
-        assert not any(part.worker.isRunning() for part in (self.workspace, self.parts.pictures, self.parts.tracking))
+        owners = self.workspace, self.parts.pictures, self.parts.tiles, self.parts.tracking
+        assert not any(part.worker.isRunning() for part in owners)
 
     def _drag(self, widget, points, button, modifier):
         QTest.mousePress(widget, button, modifier, points[0])

@@ -76,6 +76,7 @@ def test_pins_nudges_snapping_and_undo(reviewer):
     reviewer.drag(bottom + np.array([6, -3]), bottom + np.array([-2, 0]))
     assert np.allclose(reviewer.parts.posing.pins, [top + np.array([6, -3]), bottom + np.array([-2, 0])], atol=1.5)
     assert gap(track.pose(25), TRUTH[25]) > 0.05
+    reviewer.press("Esc", wait=False)  # the pins would hold it
     reviewer.press("S")
     assert gap(snapped := track.pose(25), TRUTH[25]) < 0.04
     reviewer.press("Ctrl+Right")
@@ -99,8 +100,7 @@ def test_a_pose_that_the_picture_contradicts_is_not_believed_until_it_is_confirm
     assert track.state(100) is State.RECOVERING
     assert not track.where(State.TRACKING)[46:72].any()
     assert max(gap(track.pose(frame), TRUTH[frame]) for frame in np.flatnonzero(track.where(State.TRACKING))) < 0.1
-    for _ in ("the run", "the seed"):
-        reviewer.press("Ctrl+Z")
+    reviewer.press("Ctrl+Z")
     assert 100 not in track.thing.seeds
     assert reviewer.parts.marking.draft
     reviewer.press("Ctrl+Right")
@@ -133,12 +133,6 @@ def test_a_correction_during_a_run_voids_its_late_results(reviewer):
     assert project.tracks[1].state(refused[0].index) is State.PENDING
     reviewer.wait()
     assert (reviewer.workspace.frame, list(project.tracks[1].thing.seeds), project.plan().steps) == (2, [0, 2], 0)
-
-
-def test_a_runner_up_is_picked(person, tmp_path):
-    person.open("Ctrl+Shift+N", Footage(tmp_path / "set", drift(2, x=(0, 0))).folder)
-    person.pick(person.window.registration.poses, 1)
-    assert np.array_equal(person.workspace.track.pose(0), person.parts.marking.registered.proposal.candidates[1].pose)
 
 
 def test_keys_jump_and_events_explain(reviewer):

@@ -73,4 +73,5 @@ def test_a_run_goes_on_with_the_rectified_camera_if_that_fits(person, tmp_path):
     person.open("Ctrl+Shift+N", tmp_path)
     person.press("T")
     footage.check(person.workspace.project, range(8))
-    assert "P is used" in person.messages[-1]
+    assert "notes under Review" in person.messages[-1]
+    person.qtbot.waitUntil(lambda: bool(person.window.review.list.findItems("P is used", Qt.MatchFlag.MatchContains)))

@@ -1,7 +1,7 @@
 import numpy as np
 from hypothesis import given
 
-from rgbtrack.geometry.pins import nudged, pose_for_camera, pose_through_pins
+from rgbtrack.geometry.pins import Pins, nudged, pose_for_camera, pose_through_pins
 from rgbtrack.geometry.transforms import angle_between, transform
 from tests.scenes import CAMERA, CARTON, gap, pose
 from tests.strategies import cameras, poses
@@ -24,6 +24,15 @@ def test_pins_land_on_their_pixels_and_enough_of_them_give_the_pose():
         moved = pose_through_pins(CAMERA, start, POINTS[:count], pixels)
         assert np.allclose(CAMERA.project(transform(moved, POINTS[:count])), pixels, atol=0.2)
     assert gap(moved, truth) < 0.01
+
+
+@given(cameras, poses)
+def test_a_pin_holds_a_pose_within_a_hands_miss_and_then_lies_on_its_pixel_again(camera, start):
+    pins = Pins(POINTS[:1], camera.project(transform(start, POINTS[:1])))
+    assert pins.hold(camera, start, CARTON.diameter) is start
+    held = pins.hold(camera, nudged(start, np.zeros(3), CARTON.diameter, 0, 40), CARTON.diameter)
+    assert 0.015 < gap(held, start) < 0.06
+    assert np.allclose(camera.project(transform(held, pins.points_under(camera, held))), pins.pixels, atol=0.01)
 
 
 def test_a_new_camera_sees_the_object_in_the_same_place():

@@ -55,11 +55,12 @@ def test_a_killed_process_loses_no_edit_and_resumes_to_the_same_result(tracked, 
     assert [path.name for path in tracked.parent.iterdir()] == [tracked.name]
 
 
-def test_a_second_opening_is_refused(tracked):
+def test_a_second_writer_is_refused_and_a_reader_is_not(tracked):
     with Project.open(tracked) as first:
-        for read_only in (False, True):
-            with pytest.raises(ProjectError, match="another window"):
-                Project.open(tracked, read_only)
+        with pytest.raises(ProjectError, match="another window"):
+            Project.open(tracked)
+        with Project.open(tracked, read_only=True) as reader:
+            assert reader.document == first.document
         first.edit(edits.rename, 1, "still mine")
     assert Project.open(tracked, read_only=True).document.object(1).name == "still mine"
 
@@ -169,7 +170,7 @@ def test_a_project_of_format_1_is_read_without_a_change_and_offers_a_check(tmp_p
         assert not project.tracks[1].has_unchecked()
 
 
-@pytest.mark.parametrize("version", [1, 2, 3, 4])
+@pytest.mark.parametrize("version", [1, 2, 3, 4, 5])
 def test_a_saved_project_opens_whole(tmp_path, version):
     with Project.open(saved(tmp_path, version)) as project:
         thing, track = project.document.object("carton"), project.tracks[1]

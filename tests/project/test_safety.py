@@ -27,6 +27,32 @@ def test_the_lock_outlasts_a_look_at_the_file(tracked):
     assert [file.name for file in tracked.parent.iterdir()] == [tracked.name]
 
 
+WRITER = """
+import sys
+from itertools import count
+from pathlib import Path
+from rgbtrack.api import Project, edits
+with Project.open(Path(sys.argv[1])) as project:
+    print(flush=True)
+    for n in count():
+        project.edit(edits.rename, 1, f"{n} " + "x" * 20_000)
+"""
+
+
+def test_a_reader_sees_whole_edits_while_a_writer_goes_on(tracked):
+    with subprocess.Popen([sys.executable, "-c", WRITER, tracked], stdout=subprocess.PIPE) as writer:
+        try:
+            writer.stdout.readline()
+            names = set()
+            while len(names) < 4:
+                assert writer.poll() is None
+                with Project.open(tracked, read_only=True) as project:
+                    names.add(project.document.object(1).name)
+                    assert project.result(1, 10).state is State.TRACKING
+        finally:
+            writer.kill()
+
+
 def replaced(path, original):
     os.replace(shutil.copy(original, path.with_name("incoming")), path)  # noqa: PTH105
 

@@ -1,5 +1,6 @@
 """With the real weights, which are downloaded on first use."""
 
+import json
 import socket
 
 import pytest
@@ -61,3 +62,15 @@ def test_the_memory_follows_the_object_in_bounded_space(demo, first):
     assert masks[-1].corners[0, 0] > first[1].corners[0, 0] + 40
     assert 0.7 < masks[-1].area / first[1].area < 1.3
     assert tracker.remembered_frames == 3
+
+
+@pytest.mark.parametrize("name", ["toy_block_1222", "toy_arch_1222"])
+def test_a_small_toy_comes_first_wherever_it_is_clicked(data, name):
+    folder = data / "wild" / name
+    frame, truth = (
+        read_frame(open_clip(data / "wild/toy_block_1222/video.mp4"), 0),
+        read_mask(folder / "mask.png", 640, 480),
+    )
+    segmenter, (x, y) = Segmenter(frame, Settings()), json.loads((folder / "sequence.json").read_text())["click"]
+    for shift in (0, 0.4, -0.7, 2):
+        assert segmenter.candidates(Prompt(include=((x + shift, y - shift),)))[0].overlap(truth) > 0.85

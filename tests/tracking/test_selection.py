@@ -1,5 +1,7 @@
 """Selection looks at no picture, so these clips are made of numbers."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -36,8 +38,8 @@ def clip(odds, cuts=()):
     return findings
 
 
-def held(findings, kinds=None):
-    choices = Selector(TARGET, kinds or {}).select(findings, VERIFIER)
+def held(findings, kinds=None, persons=(), verifier=VERIFIER):
+    choices = Selector(TARGET, kinds or {}, persons).select(findings, verifier)
     return [
         finding.candidates[choice.index].hypothesis[1] if choice and choice.confidence >= 0.8 else None
         for finding, choice in zip(findings, choices, strict=True)
@@ -68,6 +70,23 @@ def test_two_neighbours_are_never_both_held_across_a_flip(odds):
 def test_a_confirmed_frame_never_yields():
     assert held(clip([(-9, 9)] * 5), {2: SeedKind.CONFIRMED})[2] == 0
     assert held(clip([(-9, 9)] * 5), {2: SeedKind.PLACED}) == [1, 1, None, 1, 1]
+
+
+def test_a_persons_pose_outweighs_a_slight_lasting_lead_and_no_clear_one():
+    placed = {10: SeedKind.PLACED}
+    assert held(clip([(3, 4)] * 21), placed)[0] == 1
+    assert held(clip([(3, 4)] * 21), placed, placed) == [0] * 21
+    assert held(clip([(-9, 9)] * 21), placed, placed) == [1] * 10 + [None] + [1] * 10
+
+
+def test_a_persons_pose_vouches_for_near_frames_and_further_between_two():
+    unsure, findings = replace(VERIFIER, chosen=replace(VERIFIER.chosen, bias=0)), clip([(4, None)] * 30, cuts=[28])
+    one, two = (dict.fromkeys(frames, SeedKind.CONFIRMED) for frames in ([12], [2, 26]))
+    assert held(findings, one, (), unsure).count(0) == 1
+    near = held(findings, one, one, unsure)
+    assert near[9:16] == [0] * 7
+    assert near[:6] + near[19:] == [None] * 17
+    assert held(findings, two, two, unsure) == [0] * 28 + [None] * 2
 
 
 def test_a_finding_is_stored_to_the_bit():

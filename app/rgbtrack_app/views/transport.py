@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QLabel, QSpinBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLabel, QSizePolicy, QSpinBox, QVBoxLayout, QWidget
 
 from rgbtrack_app.theme import CHANGED_COLOUR, DOUBT_COLOUR, JUMP_COLOUR, STATE_COLOURS
 from rgbtrack_app.views.timeline import Timeline
@@ -30,6 +30,7 @@ class Transport(QWidget):
         legend = QLabel("&nbsp; ".join(f'<span style="color:{c}">{mark}</span>&nbsp;{word}' for c, mark, word in marks))
         legend.setStyleSheet("font-size: 8pt")
         legend.setMinimumWidth(1)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(6, 2, 6, 2)
         layout.setSpacing(2)
