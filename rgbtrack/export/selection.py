@@ -138,7 +138,7 @@ def _in_camera(project: Project, thing: TrackedObject, frames: range, options: E
 
 def _from_first(trajectory: Trajectory) -> Trajectory:
     if not trajectory.good.any():
-        raise InputError(f"{trajectory.thing.name} has no confirmed pose among the chosen frames to be the first.")
+        raise InputError(f"{trajectory.thing.name} has no tracking frame among the chosen frames to be the first.")
     first = np.linalg.inv(trajectory.poses[start := np.argmax(trajectory.good)])
     return replace(
         trajectory,

@@ -18,7 +18,7 @@ def _write(selection: Selection, path: Path) -> None:
 
 
 def _overlays(selection: Selection) -> Iterator[tuple[float, Image]]:
-    """Only a confirmed pose is drawn. Every object's state is written in the corner."""
+    """Only a pose that is vouched for is drawn. Every object's state is written in the corner."""
     document, frames = selection.project.document, selection.frames
     for frame in selection.project.clip.frames(frames.start, frames.stop):
         selection.report(frame.index - frames.start, len(frames))

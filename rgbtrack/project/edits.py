@@ -220,7 +220,7 @@ def set_absent(document: Document, id: int, frames: range, absent: bool = True) 
 
 
 def set_approved(document: Document, id: int, frames: Spans, approved: bool = True) -> Document:
-    """Freeze frames, which must all be `tracking` (see `Track.confirmed_in`), or release them."""
+    """Freeze frames, which must all be `tracking` (see `Track.approvable_in`), or release them."""
     thing = document.object(id)
     coverage = thing.coverage.but(unsettled=thing.coverage.unsettled - frames) if approved else thing.coverage
     marked = thing.approved | frames if approved else thing.approved - frames

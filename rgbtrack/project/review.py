@@ -24,6 +24,8 @@ _BRIDGED, _FRINGE = 4, 2
 _REACH = 20
 """Frames over which a correction's effect falls to 1/e."""
 _RIVALLED = 0.1
+_BLIND = 1e-3
+"""The ease of placing a pose where the object was not seen. It may show all the same."""
 _UNSEEN_WORTH, _JUMP_WORTH = 0.03, 0.9
 """Against a doubtful frame that shows the object. Where the witness sees nothing, there is mostly nothing to mend."""
 _SUDDEN, _LEAP, _NEIGHBOURS = 3.0, 0.15, 3
@@ -125,7 +127,9 @@ def _doubts(track: Track) -> Iterator[Doubt]:
             yield Doubt(id, range(own[0], own[-1] + 1), _reason(track, own), frame, float(need[run].sum()))
     for run in Spans.from_flags(hidden).ranges():
         worth = _UNSEEN_WORTH * len(run) + EVEN * np.count_nonzero(seen[run]) / _FRINGE
-        yield Doubt(id, run, Reason.UNSEEN, _best_frame(run, need, ease), float(worth))
+        yield Doubt(
+            id, run, Reason.UNSEEN, _best_frame(run, need, np.where(seen, ease, np.minimum(ease, _BLIND))), float(worth)
+        )
     sides = [range(frame - 1, frame + 1) for frame in jumps(track).tolist()]
     unexplained = (n for pair in sides if vouched[pair].all() and not (approved | to_do)[pair].all() for n in pair)
     for run in Spans.of_frames(unexplained).ranges():
@@ -147,7 +151,7 @@ def _ease(track: Track) -> Floats:
     sharpness = (
         np.where(known, sharpness / np.percentile(sharpness[known], 75), 1) if known.any() else np.ones(len(track))
     )
-    ease = (_in_view(track) ** 2 + 1e-3) * sharpness.clip(0.1, 1)
+    ease = (_in_view(track) ** 2 + _BLIND) * sharpness.clip(0.1, 1)
     for frame in (frame for frame, seed in track.thing.seeds.items() if seed.kind is not SeedKind.MARKED):
         ease = ease * ((abs(np.arange(len(track)) - frame) + 1e-3) / _BRIDGED).clip(max=1)
     return ease

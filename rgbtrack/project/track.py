@@ -196,7 +196,7 @@ class Track:
         mm, degrees = self._errors[frame].tolist()
         return (mm, degrees) if self.state(frame) in VOUCHED and not (self.stale[frame] or np.isnan(mm)) else None
 
-    def confirmed_in(self, frames: range) -> Spans:
+    def approvable_in(self, frames: range) -> Spans:
         """The frames of a range that may be approved."""
         return Spans.from_flags(self.codes() == _TRACKING) & Spans.of(frames)
 

@@ -34,6 +34,8 @@ _BACKGROUND = 0.6
 """A candidate that covers this much of the picture is its background."""
 _STABLE, _ROOMS = 0.8, (0.1, 0.0)
 """The overlap of a mask at a strict and a lax threshold, and the room around its box in each try."""
+_NOISE = 0.05
+"""A mask that is less stable than this is a plain background on which SAM2 wavers."""
 _DRAWN_OUT = 0.05 + 0.9 * np.vstack([np.eye(4), np.eye(4) + np.roll(np.eye(4), 1, 0)]).reshape(8, 2, 2)
 """The same for the left, top, right and bottom: towards each side, and each corner."""
 _VERY_STABLE, _LARGER = 0.9, 1.1
@@ -195,9 +197,10 @@ class Segmenter:
         ranked = []
         for score, logits in zip(output.iou_scores[0, 0].tolist(), output.pred_masks[0, 0], strict=True):
             if region := region_from_logits(logits, window):
-                plausible = region.area < _BACKGROUND * window.width * window.height
+                stability = float((logits > 1).sum() / (logits > -1).sum())
+                plausible = region.area < _BACKGROUND * window.width * window.height and stability > _NOISE
                 merit = prompt.allows(region), plausible, score if prompt.box else region.area
-                ranked.append((merit, region, float((logits > 1).sum() / (logits > -1).sum())))
+                ranked.append((merit, region, stability))
         return [
             (region, stability) for _, region, stability in sorted(ranked, key=lambda entry: entry[0], reverse=True)
         ]

@@ -40,14 +40,14 @@ def test_relative_to_another_object_is_only_as_good_as_both(project):
 
 
 def test_stale_and_unapproved_frames_have_no_pose(project):
-    project.edit(edits.set_approved, 1, project.tracks[1].confirmed_in(range(10, 12)))
+    project.edit(edits.set_approved, 1, project.tracks[1].approvable_in(range(10, 12)))
     assert [row["frame"] for row in rows(project, approved_only=True) if row["tx"]] == ["10", "11"]
     project.edit(edits.set_seed, 1, 20, Seed.of(true_poses()[20]))
     assert [int(row["frame"]) for row in rows(project) if row["tx"]] == [*range(12), 20]
 
 
 def test_smoothing_leaves_seeds_and_approved_frames(project):
-    project.edit(edits.set_approved, 1, project.tracks[1].confirmed_in(range(10, 11)))
+    project.edit(edits.set_approved, 1, project.tracks[1].approvable_in(range(10, 11)))
     moved = [a["tz"] != b["tz"] for a, b in zip(rows(project), rows(project, smoothing=0.3), strict=True)]
     assert [moved[frame] for frame in (0, 10, 15)] == [False, False, True]
 

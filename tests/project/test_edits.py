@@ -40,8 +40,8 @@ def test_spans_behave_as_sets(a, b):
 
 
 def test_a_seed_makes_only_its_neighbourhood_stale(project):
-    project.edit(edits.set_approved, 1, project.tracks[1].confirmed_in(range(90, 95)))
-    project.edit(edits.set_approved, 1, project.tracks[1].confirmed_in(range(110, 111)))
+    project.edit(edits.set_approved, 1, project.tracks[1].approvable_in(range(90, 95)))
+    project.edit(edits.set_approved, 1, project.tracks[1].approvable_in(range(110, 111)))
     before = project.tracks[1].poses()
     seed(project, 100)
     assert pending(project) == ((95, 100), (101, 110))
@@ -53,7 +53,7 @@ def test_a_seed_makes_only_its_neighbourhood_stale(project):
 
 
 def test_approved_frames_never_change(project):
-    project.edit(edits.set_approved, 1, project.tracks[1].confirmed_in(range(30, 60)))
+    project.edit(edits.set_approved, 1, project.tracks[1].approvable_in(range(30, 60)))
     assert 55 not in project.document.object(1).approved
     for change in (
         (edits.set_seed, 1, 32, Seed.of(true_poses()[32])),
@@ -106,7 +106,7 @@ def test_results_of_an_older_revision_are_dropped(project):
 
 def test_undo_and_redo_cover_tracking_and_outlive_the_window(tracked):
     with Project.open(tracked) as project:
-        project.edit(edits.set_approved, 1, project.tracks[1].confirmed_in(range(110, 111)))
+        project.edit(edits.set_approved, 1, project.tracks[1].approvable_in(range(110, 111)))
         first = project.tracks[1].poses()
         seed(project, 115)
         project.track()

@@ -100,7 +100,7 @@ def test_formats_of_poses_carry_placed_frames_and_masks_leave_them_out(project, 
     infos = json.loads(next(tmp_path.glob("bop/test/*/scene_gt_info.json")).read_text())
     assert max(infos[str(n)][0]["visib_fract"] for n in HIDDEN) < 0.1
     assert infos["0"][0]["visib_fract"] > 0.9
-    assert not track.confirmed_in(HIDDEN)
+    assert not track.approvable_in(HIDDEN)
     assert {change_at(project, 1, int(frame)).event.check.name for frame in track.changes()} == {"visible share"}
 
 

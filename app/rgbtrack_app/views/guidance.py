@@ -37,7 +37,7 @@ class NextStep(QWidget):
             made.hide()
         layout.setContentsMargins(8, 0, 8, 0)
         self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 8)
-        sources = workspace, parts.marking, parts.viewer, parts.tracking, parts.previewing, parts.rivalry
+        sources = workspace, parts.marking, parts.viewer, parts.tracking, parts.previewing, parts.rivalry, parts.sheet
         Refresher(self, self._refresh, 100, workspace.moved, workspace.paged, *(part.changed for part in sources))
 
     def _refresh(self) -> None:
@@ -138,7 +138,7 @@ class NextStep(QWidget):
                 "worst" if reviewing.doubts else "export",
             )
         if reviewing.doubts:
-            return "Go through the review list, and look over the contact sheet.", ("sheet", "worst", "export")
+            return "Go through the review list and the contact sheet.", ("sheet", "worst", "export")
         assert workspace.project
         for other in workspace.project.tracks.values():
             if not other.thing.seeds or other.open_frames().any():

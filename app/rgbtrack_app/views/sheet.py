@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPoint, QRect, Qt
+from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
@@ -21,6 +21,9 @@ _STRIP, _GAP = 8, 3
 
 class ContactSheet(QAbstractScrollArea):
     """A cell stands for `stride` frames. It shows the first, and its strip has the states of all."""
+
+    changed = Signal()
+    """The stride may have."""
 
     def __init__(self, workspace: Workspace, viewer: Viewer, tiles: SheetTiles) -> None:
         super().__init__()
@@ -59,7 +62,6 @@ class ContactSheet(QAbstractScrollArea):
         bar = self.verticalScrollBar()
         bar.setValue(bar.value() + self.cell_of(frame).top() - min(max(top, 0), self.height() - self._pitch))
         self._ask()
-        self._viewer.changed.emit()
 
     def cell_of(self, frame: int) -> QRect:
         """Where a frame's cell is in the viewport."""
@@ -186,6 +188,7 @@ class ContactSheet(QAbstractScrollArea):
         bar.setRange(0, max(rows * self._pitch + _GAP - self.viewport().height(), 0))
         bar.setPageStep(self.viewport().height())
         bar.setSingleStep(self._pitch // 3)
+        self.changed.emit()
 
     def _refresh(self) -> None:
         track = self._workspace.track

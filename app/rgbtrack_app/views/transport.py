@@ -1,7 +1,7 @@
 """The strip under the picture: buttons that step and play, the frame's number, a legend, and the timeline."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QFont
 from PySide6.QtWidgets import QLabel, QSizePolicy, QSpinBox, QVBoxLayout, QWidget
 
 from rgbtrack_app.theme import CHANGED_COLOUR, DOUBT_COLOUR, JUMP_COLOUR, STATE_COLOURS
@@ -28,7 +28,7 @@ class Transport(QWidget):
         marks += [("", "▨", "stale"), ("", "◇", "seed"), ("#3fd680", "▂", "approved"), (JUMP_COLOUR, "▍", "jump")]
         marks += [(CHANGED_COLOUR, "▔", "changed"), (DOUBT_COLOUR, "▟", "doubt"), ("", "~", "bounds")]
         legend = QLabel("&nbsp; ".join(f'<span style="color:{c}">{mark}</span>&nbsp;{word}' for c, mark, word in marks))
-        legend.setStyleSheet("font-size: 8pt")
+        legend.setFont(QFont(self.font().family(), 8))
         legend.setMinimumWidth(1)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         layout = QVBoxLayout(self)

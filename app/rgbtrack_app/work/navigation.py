@@ -95,7 +95,7 @@ class Navigation(QObject):
         workspace, frames = self._workspace, self._workspace.frames_in_hand
         if (track := workspace.track) is None:
             return
-        chosen = track.confirmed_in(frames) if approved else Spans.of(frames)
+        chosen = track.approvable_in(frames) if approved else Spans.of(frames)
         workspace.edit(edits.set_approved, track.thing.id, chosen, approved)
         if left := Spans.of(frames) - chosen - track.thing.absent:
             workspace.tell(f"Only frames in the state 'tracking' can be approved. Left out: {left}.")
