@@ -41,6 +41,8 @@ class Parts:
         self.projects.layout_found.connect(self.importing.take_layout)
         for corrected in (self.marking.seeded, self.posing.seeded, self.mender.mended, self.navigation.freed):
             corrected.connect(self.tracking.reseed)
+        self.mender.starting.connect(self.tracking.pause)
+        self.mender.starting.connect(self.comparing.note_choice)
         self.tracking.reached.connect(self.pictures.keep)
         workspace.touched.connect(self.navigation.stop)
         workspace.touched.connect(self.tracking.let_go)
@@ -58,11 +60,13 @@ class Parts:
             self.previewing.drop()
         elif not self.marking.undo():
             self.tracking.pause()
+            self.comparing.forget()
             self.workspace.undo()
 
     def redo(self) -> None:
         """Do an edit or run again."""
         self.tracking.pause()
+        self.comparing.forget()
         self.workspace.redo()
 
     def clear(self) -> None:

@@ -18,6 +18,7 @@ from rgbtrack_app.dialogs.questions import (
     offer_crop,
     offer_save_as,
 )
+from rgbtrack_app.dialogs.waiting import wait_for
 from rgbtrack_app.dropping import Dropping
 from rgbtrack_app.parts import Parts
 from rgbtrack_app.views.changes import ChangesPanel
@@ -70,6 +71,7 @@ class MainWindow(QMainWindow):
         parts.projects.media_missing.connect(partial(ask_relink, self, parts.projects))
         parts.marking.seeded.connect(self.docks["Registration"].raise_)
         parts.marking.object_needed.connect(partial(ask_object, self, workspace))
+        parts.mender.submitted.connect(partial(wait_for, self, workspace.worker))
         parts.mender.doubted.connect(partial(ask_to_overrule, self))
         parts.tracking.finished.connect(self._offer_review)
         commands["worst"].triggered.connect(self.docks["Review"].raise_)

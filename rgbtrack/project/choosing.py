@@ -1,7 +1,7 @@
 """Mends many frames at once by a person's choice: a rival path, or a turn of the tracked one."""
 
 from collections.abc import Callable, Generator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -17,16 +17,18 @@ from rgbtrack.project.assets import clip_of
 from rgbtrack.project.document import Document, Seed
 from rgbtrack.project.excerpt import Excerpt
 from rgbtrack.project.finishing import scale_spread, standing_focal
+from rgbtrack.project.review import jumps
 from rgbtrack.project.rivals import AS_TRACKED, Rival
 from rgbtrack.project.seeding import judge_pose, placed_seed
+from rgbtrack.project.spans import Spans
 from rgbtrack.propose.search import SAME_POSE
 from rgbtrack.refine.refinement import refine
 from rgbtrack.refine.selected import Tracked
 from rgbtrack.tracking.results import VOUCHED, Result, State
 
 _STEPS_OF_A_ROUND_OBJECT = 8
-_JUDGED = 5
-"""Frames."""
+_JUDGED = 24
+"""Frames, besides those at jumps and gaps. Only a part of a clip may have been turned wrongly."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +38,8 @@ class Mending:
     label: str
     results: Sequence[Result]
     change: Callable[[Document], Document]
-    is_plausible: bool = True
-    """False if the pictures speak against poses that it would approve, and that nobody need have watched."""
+    contradicted: Spans = field(default_factory=Spans)
+    """Frames whose pictures speak against poses that it would approve, and that nobody need have watched."""
 
 
 def like_turns(target: Target) -> list[Pose]:
@@ -84,7 +86,8 @@ def take_turn(excerpt: Excerpt, turn: Pose, watched: int) -> Generator[int, None
     held, turned = track.where(State.TRACKING) & ~track.open_frames(), track.poses() @ turn
     poses = {frame: turned[frame] for frame in frames if held[frame] and frame in excerpt.results}
     results = yield from _vouched(excerpt, poses, {frame: excerpt.results[frame].packed_mask for frame in poses})
-    judged = {result.frame: result.pose for result in spread(results, _JUDGED) if result.pose is not None}
+    asked = {*spread(list(poses), _JUDGED), *jumps(track).tolist(), *(n for n in poses if n - 1 not in poses)}
+    judged = {result.frame: result.pose for result in results if result.frame in asked and result.pose is not None}
     seeds = {n: seed.mask for n, seed in track.thing.seeds.items() if n in frames and n not in poses}
     if watched in frames and watched not in poses and np.isfinite(turned[watched]).all():
         seeds.setdefault(watched, None)
@@ -99,8 +102,8 @@ def take_turn(excerpt: Excerpt, turn: Pose, watched: int) -> Generator[int, None
             document = edits.set_seed(document, id, frame, placed_seed(turned[frame], mask, beliefs.get(frame, 0.0)))
         return _taking(id, results, frames, document)
 
-    on_approved = [belief for frame, belief in beliefs.items() if frame in poses]
-    return Mending("turn the poses", results, change, not on_approved or bool(np.median(on_approved) >= PLAUSIBLE))
+    contradicted = Spans.of_frames(frame for frame, belief in beliefs.items() if frame in poses and belief < PLAUSIBLE)
+    return Mending("turn the poses", results, change, contradicted)
 
 
 def _like_turn(excerpt: Excerpt, turn: Pose) -> Mending:

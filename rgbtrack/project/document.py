@@ -116,6 +116,11 @@ class TrackedObject(Strict):
     approved: Spans = Spans()
     coverage: Coverage = Coverage()
 
+    @property
+    def stated(self) -> "TrackedObject":
+        """What the person has said of it, without what tracking has made of that."""
+        return self.but(coverage=Coverage())
+
 
 class Document(Strict):
     """A clip, its camera, the settings and the objects."""

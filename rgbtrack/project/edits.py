@@ -76,7 +76,7 @@ def set_size(document: Document, id: int, units: Units, scale: float, is_estimat
     thing = document.object(id)
     factor = units.metres * scale / (thing.units.metres * thing.scale)
     if factor != 1:
-        _refuse_if_approved(thing, thing.approved)
+        refuse_if_approved(thing, thing.approved)
         poses = {frame: make_pose(seed.pose[:3, :3], seed.pose[:3, 3] * factor) for frame, seed in thing.seeds.items()}
         thing = _with_seed_poses(thing, poses).but(coverage=Coverage())
     return document.with_object(thing.but(units=units, scale=scale, scale_is_estimate=is_estimate))
@@ -112,7 +112,7 @@ def set_camera(
     old = document.camera
     if old is not None and old != camera:
         for thing in document.objects:
-            _refuse_if_approved(thing, thing.approved)
+            refuse_if_approved(thing, thing.approved)
             document = document.with_object(_seen_by(thing, old, camera).but(coverage=Coverage()))
     return note_inputs(document, file).but(
         camera=camera, camera_source=source, rectified_camera=rectified, focal_spread=None
@@ -158,7 +158,7 @@ def set_seed(document: Document, id: int, frame: int, seed: Seed | None) -> Docu
     thing, here = document.object(id), Spans.of(range(frame, frame + 1))
     if not 0 <= frame < document.frame_count:
         raise InputError(f"The clip has frames 0 to {document.frame_count - 1}; there is no frame {frame}.")
-    _refuse_if_approved(thing, here)
+    refuse_if_approved(thing, here)
     seeds = {other: kept for other, kept in thing.seeds.items() if other != frame}
     around = _around(thing, range(frame, frame + 1), document.frame_count)
     if seed is not None:
@@ -176,7 +176,7 @@ def track_only(document: Document, id: int, frames: range, rest: Coverage | None
 def supply(document: Document, id: int, run: int, frames: Spans) -> Document:
     """Let a stored run's results stand for some frames. See `Project.overwrite`."""
     thing = document.object(id)
-    _refuse_if_approved(thing, frames)
+    refuse_if_approved(thing, frames)
     runs = {other: left for other, spans in thing.coverage.runs.items() if (left := spans - frames)}
     return document.with_object(thing.but(coverage=thing.coverage.but(runs=runs | {run: frames})))
 
@@ -184,7 +184,7 @@ def supply(document: Document, id: int, run: int, frames: Spans) -> Document:
 def turn_seeds(document: Document, id: int, frames: range, turn: Pose, more: Mapping[int, Seed]) -> Document:
     """Turn the seeds on some frames, and add `more`. Nothing goes stale: the caller supplies the results."""
     thing = document.object(id)
-    _refuse_if_approved(thing, Spans.of(frames))
+    refuse_if_approved(thing, Spans.of(frames))
     thing = _with_seed_poses(
         thing, {n: seed.pose @ turn if n in frames else seed.pose for n, seed in thing.seeds.items()}
     )
@@ -209,7 +209,7 @@ def take_poses(document: Document, id: int, poses: Mapping[int, Pose], again: ra
 def set_absent(document: Document, id: int, frames: range, absent: bool = True) -> Document:
     """Say that the object is not there, or take that back. Seeds in the range are removed."""
     thing, marked = document.object(id), Spans.of(frames)
-    _refuse_if_approved(thing, marked)
+    refuse_if_approved(thing, marked)
     if not absent:
         for freed in (thing.absent & marked).ranges():
             thing = staled(thing, freed)
@@ -269,6 +269,14 @@ def staled(thing: TrackedObject, frames: range) -> TrackedObject:
     return thing.but(coverage=thing.coverage.but(stale=stale, unsettled=unsettled, unchecked=unchecked, only=Spans()))
 
 
+def refuse_if_approved(thing: TrackedObject, frames: Spans) -> None:
+    """Nothing changes an approved frame."""
+    if frozen := thing.approved & frames:
+        raise ProjectError(
+            f"This would change approved frames of {thing.name} ({frozen}). Withdraw the approval first."
+        )
+
+
 def _around(thing: TrackedObject, frames: range, frame_count: int) -> range:
     """Some frames, and all up to the next fixed one on each side."""
     fixed = np.flatnonzero(fixed_frames(thing, frame_count))
@@ -294,10 +302,3 @@ def _seen_by(thing: TrackedObject, old: Camera, new: Camera) -> TrackedObject:
 def _with_seed_poses(thing: TrackedObject, poses: dict[int, Pose]) -> TrackedObject:
     seeds = {frame: seed.but(matrix=tuple(poses[frame].ravel().tolist())) for frame, seed in thing.seeds.items()}
     return thing.but(seeds=seeds)
-
-
-def _refuse_if_approved(thing: TrackedObject, frames: Spans) -> None:
-    if frozen := thing.approved & frames:
-        raise ProjectError(
-            f"This would change approved frames of {thing.name} ({frozen}). Withdraw the approval first."
-        )

@@ -94,7 +94,8 @@ def _solve(plan: Plan, task: Task, done: int, watched: bool) -> Generator[Progre
         if watched and not task.stored:
             with closing(preview(stretch, target, clip)) as glimpses:
                 for frame, result in glimpses:
-                    yield Progress(plan.revision, (Update(id, [result]),), frame.index, frame, done, plan.steps)
+                    update = Update(id, [result] * (frame.index not in task.kept))
+                    yield Progress(plan.revision, (update,), frame.index, frame, done, plan.steps)
     checkers = loading.result()
     key = f"{task.key} {checkers.grade}"
     findings = {frame: finding_from_text(text) for under, frame, text in task.stored if under == key}

@@ -135,6 +135,29 @@ def test_a_run_of_nudges_is_one_step_of_undo_and_a_selection_confines_it(mender)
     assert np.array_equal(track.poses(), before)
 
 
+@pytest.mark.parametrize("undone", [False, True])
+def test_tracking_a_selection_neither_drops_a_turn_nor_brings_an_undone_one_back(mender, undone):
+    for keys in ("Y", "Ctrl+Return", *["Ctrl+Z"] * undone):
+        mender.press(keys)
+    before = mender.workspace.track.poses()
+    assert mender.window.changes.isVisible() != undone
+    mender.scrub(0, 2, modifier=SHIFT)
+    mender.press("Shift+T")
+    assert (angles_between(before, mender.workspace.track.poses()) < 0.1).all()
+
+
+def test_a_preview_ends_with_its_page_and_the_window_waits_for_a_choice(mender):
+    before = mender.workspace.document
+    for keys in ("Y", "G", "Return"):
+        mender.press(keys)
+    assert (mender.workspace.document, mender.workspace.page) == (before, Page.PICTURE)
+    mender.press("Y")
+    mender.press("Ctrl+Return", wait=False)
+    assert QApplication.activeModalWidget()
+    mender.wait()
+    assert mender.workspace.document != before
+
+
 def test_a_locked_view_is_still_under_pins_and_snap_leaves_them_where_they_are(mender):
     canvas, posing = mender.parts.viewer.canvas, mender.parts.posing
     for keys in "LP":

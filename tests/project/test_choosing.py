@@ -3,14 +3,17 @@ import pytest
 
 from rgbtrack.errors import ProjectError
 from rgbtrack.geometry.transforms import angles_between
+from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.inputs.clip import finished
 from rgbtrack.project import edits
 from rgbtrack.project.assets import target_of
 from rgbtrack.project.changes import Changes
 from rgbtrack.project.choosing import as_like_turn, axis_turn, like_turns, take_rival, take_turn
+from rgbtrack.project.document import Coverage
 from rgbtrack.project.project import Project
 from rgbtrack.project.review import review
 from rgbtrack.project.rivals import AS_TRACKED, rivals_in
+from rgbtrack.project.runner import run_plan
 from rgbtrack.project.spans import Spans
 from rgbtrack.tracking.results import State
 from tests.scenes import DRIFT, gap
@@ -75,9 +78,16 @@ def test_a_turn_that_the_pictures_contradict_is_flagged(symmetric):
     with Project.open(symmetric) as project:
         track, excerpt = project.tracks[1], project.excerpt(1, range(4, 8))
         before = track.poses()
-        assert not mend(project, take_turn(excerpt, axis_turn(excerpt.target, 0, 1), 5)).is_plausible
+        assert mend(project, take_turn(excerpt, axis_turn(excerpt.target, 0, 1), 5)).contradicted
         assert (turned(before, track), track.thing.approved) == ([4, 5, 6, 7], Spans.of(range(4, 8)))
         assert track.where(State.PENDING)[1:4].all()
+        project.undo()
+        mend(project, take_turn(project.excerpt(1, range(8)), axis_turn(excerpt.target, 0, 1), 5))
+        project.edit(edits.set_approved, 1, Spans.of(range(8)), False)
+        for frames, contradicted in ((range(6, 8), Spans()), (range(8), Spans.of(range(6, 8)))):
+            back = take_turn(project.excerpt(1, frames), axis_turn(excerpt.target, 0, -1), 6)
+            assert mend(project, back).contradicted == contradicted
+            project.edit(edits.set_approved, 1, Spans.of(range(8)), False)
 
 
 def test_only_a_selection_is_tracked_again(symmetric):
@@ -91,3 +101,11 @@ def test_only_a_selection_is_tracked_again(symmetric):
         assert (turned(poses, track), track.where(State.TRACKING).all(), project.plan().steps) == ([], True, 0)
         project.edit(edits.set_seed, 1, 0, track.thing.seeds[0].but(confidence=0.5))
         assert project.plan().steps == 8
+
+
+def test_the_preview_of_a_run_spares_doubtful_frames_outside_the_selection(doubtful):
+    with Project.open(doubtful) as project:
+        project.edit(edits.set_seed, 1, 0, project.tracks[1].thing.seeds[0].but(kind=SeedKind.CONFIRMED))
+        project.edit(edits.track_only, 1, range(3, 6), Coverage(runs=project.tracks[1].thing.coverage.runs))
+        updates = [update for progress in run_plan(project.plan(), watched=True) for update in progress.updates]
+        assert {result.frame for update in updates for result in update.results} == {3, 4, 5}

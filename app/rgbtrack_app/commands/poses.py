@@ -105,7 +105,7 @@ def track_menu(app: Context) -> Menu:
         return app.is_open() and workspace.document.settings.still
 
     def can_confine() -> object:
-        return app.has_seed() and workspace.selection and not is_still()
+        return workspace.thing and workspace.thing.coverage.runs and workspace.selection and not is_still()
 
     def track_selection() -> None:
         if app.parts.comparing.track_selection():

@@ -54,7 +54,10 @@ def turn_menu(app: Context) -> Menu:
         return previewing.preview and previewing.preview.frame is None
 
     def take(name: str, title: str, modifier: str, scope: Scope) -> Command:
-        applies = (lambda: previewing.preview) if scope is Scope.IN_HAND else is_turned
+        def applies() -> object:
+            is_shown = previewing.pose_on(workspace.frame) is not None
+            return (is_shown or scope is Scope.CLIP) and (is_turned() or scope is Scope.IN_HAND)
+
         return Command(name, title, f"{modifier}Return {modifier}Enter", "", partial(previewing.take, scope), applies)
 
     return [

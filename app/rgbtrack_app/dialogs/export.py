@@ -3,8 +3,8 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, Qt, QTimer
-from PySide6.QtWidgets import QDoubleSpinBox, QProgressDialog, QWidget
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
 from rgbtrack.export.output import export
 from rgbtrack.export.places import OccupiedError
@@ -14,8 +14,8 @@ from rgbtrack.plugins import installed_plugins, load_plugin
 from rgbtrack.project.summary import Summary
 from rgbtrack_app.dialogs.files import choose_folder, choose_output
 from rgbtrack_app.dialogs.form import Form
+from rgbtrack_app.dialogs.waiting import wait_for
 from rgbtrack_app.parts import Parts
-from rgbtrack_app.worker import Worker
 
 
 def ask_export(parent: QWidget, parts: Parts) -> None:
@@ -89,22 +89,4 @@ def _run(
         failed,
         key="export",
     )
-    _Waiting(parent, workspace.worker).open()
-
-
-class _Waiting(QProgressDialog):
-    def __init__(self, parent: QWidget, worker: Worker) -> None:
-        super().__init__("Exporting…", "Cancel", 0, 0, parent, autoClose=False, autoReset=False)
-        self._worker = worker
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.canceled.connect(lambda: worker.cancel("export"))
-        timer = QTimer(self, interval=50)
-        timer.timeout.connect(self._refresh)
-        timer.start()
-
-    def _refresh(self) -> None:
-        if any(job.key == "export" for job in self._worker.jobs):
-            self.setMaximum(self._worker.progress[1])
-            self.setValue(self._worker.progress[0])
-        else:
-            self.accept()
+    wait_for(parent, workspace.worker, "export")

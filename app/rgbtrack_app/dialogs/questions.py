@@ -17,6 +17,7 @@ from rgbtrack.inputs.intrinsics import AmbiguousLensError
 from rgbtrack.inputs.mask import SeveralIdsError
 from rgbtrack.inputs.mesh import MeshFile, describe_size
 from rgbtrack.project.media import MediaError
+from rgbtrack.project.spans import Spans
 from rgbtrack_app.dialogs.files import choose_file, choose_folder
 from rgbtrack_app.dialogs.form import Form
 from rgbtrack_app.work.projects import Projects
@@ -56,10 +57,11 @@ def ask_object(parent: QWidget, workspace: Workspace, likeliest: int, answer: Ca
     form.ask(lambda: answer(field.currentData()))
 
 
-def ask_to_overrule(parent: QWidget, answer: Callable[[], None]) -> None:
+def ask_to_overrule(parent: QWidget, frames: Spans, answer: Callable[[], None]) -> None:
     """Whether to approve turned poses that fit badly."""
     text = (
-        "The pictures do not bear the turned poses out. If you take them, they are approved and exported as tracking."
+        f"The pictures do not bear the turned poses out, such as on frames {frames}. "
+        "If you take them, they are approved and exported as tracking."
     )
     Form(parent, "They do not fit", text, "Take them", cautious=True).ask(answer)
 

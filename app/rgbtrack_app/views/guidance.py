@@ -96,7 +96,7 @@ class NextStep(QWidget):
     def _on_tracking(self, track: Track) -> Advice | None:
         workspace, frame = self._parts.workspace, self._parts.workspace.frame
         if self._parts.tracking.running:
-            can_confine = workspace.selection and not (track.thing.coverage.only or workspace.document.settings.still)
+            can_confine = self.buttons["track_selection"].isEnabled() and not track.thing.coverage.only
             return "Tracking. You may scrub and correct meanwhile.", ("track_selection",) * bool(can_confine)
         if track.has_unchecked():
             return "These poses are from an earlier release, and have not been checked by this one.", ("retrack",)

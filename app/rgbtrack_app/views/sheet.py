@@ -198,8 +198,13 @@ class ContactSheet(QAbstractScrollArea):
 
     def _ask(self) -> None:
         workspace, track, self._wanted = self._workspace, self._workspace.track, {}
-        if track is not None and (model := workspace.model(track.thing)) and self.isVisible():
-            camera, side = workspace.document.required_camera(), round(self._side * self.devicePixelRatio())
+        if (
+            track is not None
+            and (model := workspace.model(track.thing))
+            and (camera := workspace.document.camera)
+            and self.isVisible()
+        ):
+            side = round(self._side * self.devicePixelRatio())
             self._wanted = {n: Tile.of(track, n, model, camera, side, self._viewer.overlay) for n in self._in_view()}
         self._tiles.want(self._wanted)
         self.viewport().update()

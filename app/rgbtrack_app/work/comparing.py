@@ -1,6 +1,6 @@
 """Remembers each track as it was before the last correction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QObject, Signal
 
@@ -19,6 +19,8 @@ class _Settled:
     track: Track
     step: int
     before: "_Settled | None" = None
+    may_return: bool = True
+    """False once a rival or a turn has been taken since, whose frames must not go back to this."""
 
 
 class Comparing(QObject):
@@ -32,13 +34,22 @@ class Comparing(QObject):
         self._settled: dict[int, _Settled] = {}
         self.changes: Changes | None = None
         """Of the chosen object, once its correction has been tracked."""
-        workspace.opened.connect(self._settled.clear)
+        workspace.opened.connect(self.forget)
         workspace.changed.connect(self._refresh)
 
     @property
     def before(self) -> Track | None:
         """The chosen object's track before its last correction."""
         return earlier.track if (earlier := self._earlier()) else None
+
+    def forget(self) -> None:
+        """An undo is no correction, and what it took back must not return."""
+        self._settled.clear()
+
+    def note_choice(self) -> None:
+        """A rival or a turn is about to be taken for the chosen object."""
+        if (thing := self._workspace.thing) and (last := self._settled.get(thing.id)):
+            self._settled[thing.id] = replace(last, may_return=False)
 
     def track_selection(self) -> bool:
         """Make the selection alone stale. If the last correction lies in it, the rest goes back to what it was."""
@@ -50,7 +61,7 @@ class Comparing(QObject):
 
     def _rest(self, frames: range) -> Coverage | None:
         thing, earlier = self._workspace.thing, self._earlier()
-        if not (thing and earlier):
+        if not (thing and earlier and earlier.may_return):
             return None
         old, document = earlier.track.thing, self._workspace.document
         corrected = [n for n in {*thing.seeds, *old.seeds} if thing.seeds.get(n) != old.seeds.get(n)]
@@ -67,7 +78,9 @@ class Comparing(QObject):
 
     def _refresh(self) -> None:
         workspace, self.changes = self._workspace, None
-        for id, own in workspace.project.tracks.items() if workspace.project else ():
+        tracks = workspace.project.tracks if workspace.project else {}
+        self._settled = {id: last for id, last in self._settled.items() if id in tracks}  # a new object may get the id
+        for id, own in tracks.items():
             self._note(id, own)
         if (track := workspace.track) is not None and (before := self.before) and not track.open_frames().any():
             self.changes = Changes.between(before, track, model) if (model := workspace.model(track.thing)) else None
@@ -83,7 +96,7 @@ class Comparing(QObject):
         if not thing.coverage.runs or track.open_frames().any():
             return
         is_same = last and (last.step == project.step or last.track.thing.coverage.runs == thing.coverage.runs)
-        before = last.before if last and is_same else last and _Settled(last.document, last.track, last.step)
+        before = last.before if last and is_same else last and replace(last, before=None)
         self._settled[id] = _Settled(project.document, track.snapshot(), project.step, before)
 
 

@@ -7,50 +7,50 @@ from PySide6.QtCore import QObject, Signal
 
 from rgbtrack.inputs.clip import finished
 from rgbtrack.project.choosing import Mending
-from rgbtrack.project.document import Coverage, TrackedObject
 from rgbtrack.project.excerpt import Excerpt
 from rgbtrack_app.worker import Job
 from rgbtrack_app.workspace import Workspace
 
+_KEY = "mend"
+
 
 class Mender(QObject):
-    """A choice is dropped, and the person told, if the object has changed since it was made."""
+    """The window waits for it, and tracking pauses, so that the choice is taken before anything else is done."""
 
+    starting = Signal()
+    submitted = Signal(str)
+    """With the key of the job."""
     mended = Signal()
-    doubted = Signal(object)
-    """The pictures speak against the poses. The answer, if they are to be taken all the same, has no argument."""
+    doubted = Signal(object, object)
+    """The `Spans` whose pictures speak against the poses. The answer, if they are to be taken, has no argument."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
 
-    def submit(self, excerpt: Excerpt, mend: Callable[[Excerpt], Generator[int, None, Mending]]) -> None:
-        """`mend` yields each frame that it reaches."""
+    def submit(self, frames: range, mend: Callable[[Excerpt], Generator[int, None, Mending]]) -> None:
+        """For the chosen object. `mend` yields each frame that it reaches."""
+        workspace = self._workspace
+        assert workspace.project and workspace.thing
+        self.starting.emit()
+        excerpt = workspace.project.excerpt(workspace.thing.id, frames)
 
         def work(job: Job) -> Mending:
-            return finished(mend(excerpt), lambda frame: job.report(frame - excerpt.frames.start, len(excerpt.frames)))
+            return finished(mend(excerpt), lambda frame: job.report(frame - frames.start, len(frames)))
 
         def done(mending: Mending) -> None:
             apply = partial(self._apply, excerpt, mending)
-            apply() if mending.is_plausible else self.doubted.emit(apply)
+            self.doubted.emit(mending.contradicted, apply) if mending.contradicted else apply()
 
-        self._workspace.worker.submit("Taking the poses", work, done, key="mend")
+        workspace.worker.submit("Taking the poses", work, done, key=_KEY)
+        self.submitted.emit(_KEY)
 
     def _apply(self, excerpt: Excerpt, mending: Mending) -> None:
-        workspace, thing = self._workspace, excerpt.track.thing
-        now = next((other for other in workspace.objects if other.id == thing.id), None)
-        if (
-            not (workspace.project and now)
-            or _stated(now) != _stated(thing)
-            or workspace.document.but(objects=()) != excerpt.document.but(objects=())
-        ):
-            workspace.tell("The project changed before the poses were taken. Choose them again.")
-            return
-        if workspace.attempt(
-            lambda project: project.overwrite(mending.label, thing.id, mending.results, mending.change)
-        ):
+        """A run's last results, or a registration, may have been under way."""
+        workspace, then, id = self._workspace, excerpt.track, excerpt.track.thing.id
+        assert workspace.project
+        now = workspace.project.tracks[id]
+        if now.thing.stated != then.thing.stated or (now.open_frames() != then.open_frames())[excerpt.frames].any():
+            workspace.tell("The frames changed before the poses were taken. Choose them again.")
+        elif workspace.attempt(lambda project: project.overwrite(mending.label, id, mending.results, mending.change)):
             self.mended.emit()
-
-
-def _stated(thing: TrackedObject) -> TrackedObject:
-    return thing.but(coverage=Coverage(), name="", colour="")

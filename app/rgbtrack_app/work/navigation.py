@@ -102,9 +102,11 @@ class Navigation(QObject):
 
     def mark_absent(self, absent: bool) -> None:
         """Say that the object is not in the frames in hand, or take that back."""
-        workspace = self._workspace
-        if workspace.thing and workspace.edit(edits.set_absent, workspace.thing.id, workspace.frames_in_hand, absent):
-            self.freed.emit()
+        workspace, before = self._workspace, self._workspace.thing
+        if before and workspace.edit(edits.set_absent, before.id, workspace.frames_in_hand, absent):
+            after = workspace.document.object(before.id)
+            if after.seeds != before.seeds or before.absent - after.absent:
+                self.freed.emit()
 
     def _jump(self, frames: Integers, direction: int, what: str) -> None:
         ahead = frames[(frames - self._workspace.frame) * direction > 0]

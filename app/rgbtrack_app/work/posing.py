@@ -119,12 +119,6 @@ class Posing(QObject):
         self.changed.emit()
         return is_placed
 
-    def restate(self, pose: Pose | None) -> None:
-        """Give this frame's seed a like pose, which says nothing of whether it is right."""
-        seed = self._workspace.thing.seeds[self._workspace.frame] if self._workspace.thing else None
-        if seed and pose is not None and self._keep(seed.but(matrix=Seed.of(pose).matrix)):
-            self.seeded.emit()
-
     def confirm(self) -> None:
         """Vouch for the pose that this frame has."""
         workspace, track = self._workspace, self._workspace.track

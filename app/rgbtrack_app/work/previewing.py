@@ -12,7 +12,9 @@ from rgbtrack.engine.target import Target
 from rgbtrack.geometry.transforms import angle_between
 from rgbtrack.project.assets import target_of
 from rgbtrack.project.choosing import as_like_turn, axis_turn, like_turns, take_turn
+from rgbtrack.project.edits import refuse_if_approved
 from rgbtrack.project.review import unbroken_around
+from rgbtrack.project.spans import Spans
 from rgbtrack_app.work.mending import Mender
 from rgbtrack_app.work.posing import Posing
 from rgbtrack_app.workspace import Workspace
@@ -37,7 +39,7 @@ class Preview:
 
 
 class Previewing(QObject):
-    """Another correction drops the preview, as does choosing another object."""
+    """Another correction drops the preview, as does turning to another object or page."""
 
     changed = Signal()
 
@@ -49,6 +51,7 @@ class Previewing(QObject):
         for signal in (workspace.changed, workspace.moved):
             signal.connect(self._drop_if_outdated)
         posing.grabbed.connect(self.drop)
+        workspace.paged.connect(self.drop)
 
     @property
     def has_like_poses(self) -> bool:
@@ -94,20 +97,17 @@ class Previewing(QObject):
         )
 
     def take(self, scope: Scope) -> None:
-        """On one frame it is a pose placed by hand, which the picture may put in doubt."""
+        """On one frame any but a like pose is a pose placed by hand, which the picture may put in doubt."""
         workspace, preview, pose = self._workspace, self.preview, self.pose_on(self._workspace.frame)
-        assert workspace.project and workspace.thing and preview
-        frames = self.frames_of(scope)
-        self.drop()
-        if preview.frame is not None:
-            self._posing.place(pose)
-        elif len(frames) > 1 and workspace.thing.coverage.runs:
-            excerpt = workspace.project.excerpt(workspace.thing.id, frames)
-            self._mender.submit(excerpt, partial(take_turn, turn=preview.matrix, watched=workspace.frame))
-        elif workspace.frame in workspace.thing.seeds and as_like_turn(self._target(), preview.matrix) is not None:
-            self._posing.restate(pose)
-        else:
-            self._posing.place(pose)
+        assert workspace.thing and preview
+        frames = self.frames_of(scope) if preview.frame is None else range(preview.frame, preview.frame + 1)
+        with workspace.guarded():
+            refuse_if_approved(workspace.thing, Spans.of(frames))
+            self.drop()
+            if preview.frame is None and (len(frames) > 1 or as_like_turn(self._target(), preview.matrix) is not None):
+                self._mender.submit(frames, partial(take_turn, turn=preview.matrix, watched=workspace.frame))
+            else:
+                self._posing.place(pose)
 
     def drop(self) -> None:
         """Show the tracked poses again."""

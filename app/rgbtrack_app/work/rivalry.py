@@ -15,7 +15,7 @@ from rgbtrack_app.workspace import Page, Workspace
 
 
 class Rivalry(QObject):
-    """They are put away when their page is left, or their object changes."""
+    """They are put away when their page is left, or on a correction."""
 
     changed = Signal()
 
@@ -49,12 +49,13 @@ class Rivalry(QObject):
     def take(self, place: int) -> None:
         """Take a rival for its whole stretch."""
         assert self._excerpt
-        self._mender.submit(self._excerpt, partial(take_rival, rival=self.rivals[place]))
+        frames, rival = self._excerpt.frames, self.rivals[place]
         self._workspace.show(Page.PICTURE)
         self._workspace.select(None)
+        self._mender.submit(frames, partial(take_rival, rival=rival))
 
     def _show(self, excerpt: Excerpt, rivals: list[Rival]) -> None:
-        if self._workspace.thing != excerpt.track.thing:
+        if not self._is_current(excerpt):
             return
         if not rivals:
             self._workspace.tell(
@@ -69,9 +70,12 @@ class Rivalry(QObject):
         self._navigation.play()
         self.changed.emit()
 
+    def _is_current(self, excerpt: Excerpt) -> bool:
+        return (thing := self._workspace.thing) is not None and thing.stated == excerpt.track.thing.stated
+
     def _put_away_if_outdated(self) -> None:
         workspace = self._workspace
-        if self._excerpt and (workspace.page is not Page.RIVALS or workspace.thing != self._excerpt.track.thing):
+        if self._excerpt and (workspace.page is not Page.RIVALS or not self._is_current(self._excerpt)):
             self._excerpt, self.rivals, self._navigation.loop = None, [], None
             self._navigation.stop()
             if workspace.page is Page.RIVALS:
