@@ -12,7 +12,7 @@ from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.project.document import Document
 from rgbtrack.project.spans import Spans
 from rgbtrack.project.track import Track
-from rgbtrack.tracking.results import EVEN, IDENTITY, IN_VIEW, RIVAL, SHARPNESS, VOUCHED, State
+from rgbtrack.tracking.results import IDENTITY, IN_VIEW, RIVAL, SHARPNESS, VOUCHED, State
 from rgbtrack.tracking.smoother import JUMP
 
 _SEEN, _COVERED = 0.3, 0.7
@@ -26,7 +26,7 @@ _REACH = 20
 _RIVALLED = 0.1
 _BLIND = 1e-3
 """The ease of placing a pose where the object was not seen. It may show all the same."""
-_UNSEEN_WORTH, _JUMP_WORTH = 0.03, 0.9
+_UNSEEN_WORTH, _FRINGE_WORTH, _JUMP_WORTH, _WRONG_WORTH = 0.03, 0.25, 0.9, 5.0
 """Against a doubtful frame that shows the object. Where the witness sees nothing, there is mostly nothing to mend."""
 _SUDDEN, _LEAP, _NEIGHBOURS = 3.0, 0.15, 3
 """A jump is so many times the usual step, shifts by this share of the distance, and is held against so many frames."""
@@ -106,36 +106,41 @@ def unbroken_around(track: Track, frame: int) -> range:
 
 def _doubts(track: Track) -> Iterator[Doubt]:
     id, to_do, approved = track.thing.id, track.open_frames(), track.thing.approved.flags(len(track))
-    doubtful, vouched, seen = (
-        track.where(State.RECOVERING, State.LOST) & ~to_do,
-        track.where(*VOUCHED),
-        seen_frames(track),
-    )
-    confidences, ease = track.confidences(), _ease(track)
+    doubtful, vouched = track.where(State.RECOVERING, State.LOST) & ~to_do, track.where(*VOUCHED)
+    confidences, ease, seen, causes = track.confidences(), _ease(track), seen_frames(track), _causes(track)
     weak = vouched & ~to_do & ~approved & (confidences < _SURE)
-    need = doubtful + weak * 5 * (1 - confidences)
-    hidden = doubtful & ~seen
-    for run in Spans.from_flags(doubtful & seen).ranges():
-        hidden[run] |= len(run) <= _FRINGE and hidden[max(run.start - 1, 0) : run.stop + 1].any()
+    need = doubtful + weak * _WRONG_WORTH * (1 - confidences)
+    hidden = _with_fringes(doubtful & ~seen, doubtful & seen)
     shown = doubtful & ~hidden
-    joined = shown | weak
-    for run in Spans.from_flags(~joined).ranges():
-        joined[run] = len(run) <= _BRIDGED and (vouched[run] & ~approved[run]).all()
-    for run in Spans.from_flags(joined).ranges():
+    ease = np.where(seen, ease, np.minimum(ease, _BLIND)) * doubtful + ease * vouched * ~approved
+    for run in _bridged(shown | weak, vouched & ~approved).ranges():
         if len(own := np.flatnonzero(shown[run]) + run.start):
-            frame = _best_frame(run, need, ease * shown)
-            yield Doubt(id, range(own[0], own[-1] + 1), _reason(track, own), frame, float(need[run].sum()))
+            frame = _best_frame(run, need[run], ease[run] * shown[run])
+            yield Doubt(id, range(own[0], own[-1] + 1), _reason(track, causes, own), frame, float(need[run].sum()))
     for run in Spans.from_flags(hidden).ranges():
-        worth = _UNSEEN_WORTH * len(run) + EVEN * np.count_nonzero(seen[run]) / _FRINGE
-        yield Doubt(
-            id, run, Reason.UNSEEN, _best_frame(run, need, np.where(seen, ease, np.minimum(ease, _BLIND))), float(worth)
-        )
-    sides = [range(frame - 1, frame + 1) for frame in jumps(track).tolist()]
-    unexplained = (n for pair in sides if vouched[pair].all() and not (approved | to_do)[pair].all() for n in pair)
-    for run in Spans.of_frames(unexplained).ranges():
-        yield Doubt(id, run, Reason.JUMP, run[int(np.argmax(ease[run] * ~approved[run]))], _JUMP_WORTH)
+        worth = _UNSEEN_WORTH * len(run) + _FRINGE_WORTH * int(np.count_nonzero(seen[run]))
+        yield Doubt(id, run, Reason.UNSEEN, _best_frame(run, need[run], ease[run]), worth)
+    pairs, is_done = (range(frame - 1, frame + 1) for frame in jumps(track).tolist()), approved | to_do
+    for run in Spans.of_frames(
+        n for pair in pairs if vouched[pair].all() and not is_done[pair].all() for n in pair
+    ).ranges():
+        yield Doubt(id, run, Reason.JUMP, run[int(np.argmax(ease[run]))], _JUMP_WORTH)
     for flags, reason in ((track.unchecked_frames(), Reason.UNCHECKED), (to_do, Reason.OPEN)):
         yield from (Doubt(id, run, reason, run.start, 0.0) for run in Spans.from_flags(flags).ranges())
+
+
+def _with_fringes(hidden: Mask, seen: Mask) -> Mask:
+    flags = hidden.copy()
+    for run in Spans.from_flags(seen).ranges():
+        flags[run] = len(run) <= _FRINGE and hidden[max(run.start - 1, 0) : run.stop + 1].any()
+    return flags
+
+
+def _bridged(flags: Mask, passable: Mask) -> Spans:
+    joined = flags.copy()
+    for run in Spans.from_flags(~flags).ranges():
+        joined[run] = len(run) <= _BRIDGED and passable[run].all()
+    return Spans.from_flags(joined)
 
 
 def _in_view(track: Track) -> Floats:
@@ -160,19 +165,22 @@ def _ease(track: Track) -> Floats:
 def _best_frame(run: range, need: Floats, ease: Floats) -> int:
     reach = min(_REACH, len(run) / 3)
     side = int(5 * reach)
-    settled = np.convolve(need[run], np.exp(-abs(np.arange(-side, side + 1)) / reach))[side : side + len(run)]
-    return run[int(np.argmax(settled * ease[run]))]
+    settled = np.convolve(need, np.exp(-abs(np.arange(-side, side + 1)) / reach))[side : side + len(run)]
+    return run[int(np.argmax(settled * ease))]
 
 
-def _reason(track: Track, frames: Integers) -> Reason:
-    """The first cause that holds on a third of the frames."""
-    causes = {
+def _causes(track: Track) -> dict[Reason, Mask]:
+    return {
         Reason.CAMERA: track.verdict.frames.flags(len(track)),
         Reason.COPY: track.signal(IDENTITY) < 1,
         Reason.LOST: track.where(State.LOST),
         Reason.RIVAL: track.signal(RIVAL) > _RIVALLED,
         Reason.COVERED: _in_view(track) < _COVERED,
     }
+
+
+def _reason(track: Track, causes: Mapping[Reason, Mask], frames: Integers) -> Reason:
+    """The first cause that holds on a third of the frames."""
     reason = next((reason for reason, flags in causes.items() if flags[frames].mean() >= 1 / 3), Reason.WEAK)
     is_placed = any(seed.kind is SeedKind.PLACED and n in frames for n, seed in track.thing.seeds.items())
     return Reason.SEED if is_placed and reason is not Reason.CAMERA else reason

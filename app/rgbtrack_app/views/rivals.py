@@ -1,14 +1,17 @@
 """A stretch's rivals, large and side by side, at the playhead."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QRect, Qt
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from rgbtrack.geometry.transforms import transform
+from rgbtrack.arrays import Pose
+from rgbtrack.geometry.transforms import unit
 from rgbtrack.project.rivals import Rival
+from rgbtrack.render.model import Model
 from rgbtrack.render.overlay import Style
 from rgbtrack_app.theme import BACKDROP, PREVIEW_COLOUR
 from rgbtrack_app.views.viewer import Viewer
@@ -75,30 +78,31 @@ class Rivals(QWidget):
             self.shown = []
             return
         poses = [rival.poses.get(frame) for rival in rivals]
-        centres = {
-            n: transform(pose, model.object_from_model[:3, 3]) for n, pose in enumerate(poses) if pose is not None
-        }
         side = max(round(self.place_of(0).width() * self.devicePixelRatio()), 16)
         style = Style(outline=False, axes=False) if self._viewer.bare else Style()
-        tile, tiles = Tile(model, workspace.document.required_camera(), side, PREVIEW_COLOUR, style, None), []
-        for n, pose in enumerate(poses):
-            # Rivals in one place share a square, so that only their outlines differ.
-            near = (
-                m
-                for m, centre in centres.items()
-                if n not in centres
-                or math.dist(centre[:2] / centre[2] * centres[n][2], centres[n][:2]) < model.diameter / 4
-            )
-            tiles.append(replace(tile, pose=pose, around=next((poses[m] for m in near), None)))
-        small = {"side": max(round(_INSET * side), 8), "style": replace(solid(model, 1), outline=False, axes=False)}
+        camera, filled = workspace.document.required_camera(), replace(solid(model, 1), outline=False, axes=False)
+        tiles = [Tile(model, camera, side, PREVIEW_COLOUR, style, pose, _framing(model, poses, pose)) for pose in poses]
+        insets = [replace(tile, side=round(_INSET * side), style=filled) for tile in tiles]
 
         def draw(cache: FrameCache) -> list[tuple[Rival, QImage, QImage | None]]:
-            image = cache.get(frame).image
-            insets = [None if own.pose is None else replace(own, **small).draw(image // 4) for own in tiles]  # type: ignore[arg-type]
-            return list(zip(rivals, (own.draw(image) for own in tiles), insets, strict=True))
+            dimmed = (image := cache.get(frame).image) // 4
+            return [
+                (rival, tile.draw(image), None if inset.pose is None else inset.draw(dimmed))
+                for rival, tile, inset in zip(rivals, tiles, insets, strict=True)
+            ]
 
         def show(shown: list[tuple[Rival, QImage, QImage | None]]) -> None:
             self.shown = shown if self._rivalry.rivals is rivals else []
             self.update()
 
         self._pictures.request("rivals", draw, show)
+
+
+def _framing(model: Model, poses: Sequence[Pose | None], own: Pose | None) -> Pose | None:
+    """The first pose in the same place of the picture. Rivals that share a square differ only in their outlines."""
+    known = [pose for pose in poses if pose is not None]
+    if own is None:
+        return next(iter(known), None)
+    here, *centres = ((pose @ model.object_from_model)[:3, 3] for pose in (own, *known))
+    apart = [math.dist(unit(here), unit(centre)) * here[2] for centre in centres]
+    return next(pose for pose, across in zip(known, apart, strict=True) if across < model.diameter / 4)
