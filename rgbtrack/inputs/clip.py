@@ -48,6 +48,10 @@ class Clip(Protocol):
         """What a frame's files are called in exports, without a suffix."""
         ...
 
+    def quickest(self, frames: range) -> int:
+        """The one of some frames that is quickest to decode alone."""
+        ...
+
     def frames(self, start: int, stop: int) -> Generator[Frame]:
         """Frames `start` to `stop` − 1, leaving out any that cannot be decoded."""
         ...

@@ -86,6 +86,10 @@ class ClipWithDepth:
         """See `Clip`."""
         return self._clip.fault
 
+    def quickest(self, frames: range) -> int:
+        """See `Clip`."""
+        return self._clip.quickest(frames)
+
     def name(self, index: int) -> str:
         """See `Clip`."""
         return self._clip.name(index)

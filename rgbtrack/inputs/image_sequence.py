@@ -43,6 +43,10 @@ class ImageSequence:
         if others := sorted(set(found) - set(self.files)):
             self.notes += (f"{len(others)} images that are no colour frames, such as {others[0].name}, are left out.",)
 
+    def quickest(self, frames: range) -> int:
+        """See `Clip`."""
+        return frames.start
+
     def name(self, index: int) -> str:
         """The image's own name."""
         return self.files[index].stem if self._stems_differ else self.files[index].name

@@ -57,6 +57,10 @@ class VideoFile:
             f"{min(shapes)}. One camera cannot describe both, so those frames are left out: cut the video there."
         )
 
+    def quickest(self, frames: range) -> int:
+        """See `Clip`."""
+        return self.index.key_among(frames) or frames.start
+
     def name(self, index: int) -> str:
         """The frame's number."""
         return f"{index:06d}"

@@ -1,7 +1,7 @@
 """Which frames a video has, when they are shown, and which are damaged, from its packets alone."""
 
 import re
-from bisect import bisect
+from bisect import bisect, bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -91,6 +91,11 @@ class VideoIndex:
         if self.counted or frame == 0:
             return []
         return self._keys[: bisect(self._keys, self.places[min(frame, len(self.places) - 1)])][:-4:-1]
+
+    def key_among(self, frames: range) -> int | None:
+        """The first keyframe of some frames."""
+        following = [] if self.counted else self._keys[bisect_left(self._keys, self.places[frames.start]) :][:1]
+        return next((frame for key in following if (frame := bisect_left(self.places, key)) in frames), None)
 
     def _name(self, stamp: int | None, position: int) -> object:
         return (stamp, position) if self._repeats else stamp

@@ -129,3 +129,13 @@ def test_grey_frames_use_the_whole_range_whatever_their_bits(tmp_path, bits):
     for index, level in enumerate((10, 250)):
         PIL.Image.fromarray(np.full((8, 8), level << (bits - 8), np.uint16)).save(tmp_path / f"{index}.png")
     assert [frame.image.max() for frame in walk(open_clip(tmp_path), range(2))] == [10, 250]
+
+
+def test_a_keyframe_is_the_quickest_of_some_frames(tmp_path):
+    with av.open(path := tmp_path / "keys.mp4", "w") as container:
+        stream = container.add_stream("libx264", 30, options={"g": "10", "sc_threshold": "0"}, width=64, height=48)
+        for grey in range(35):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.full((48, 64, 3), grey, np.uint8))))
+        container.mux(stream.encode())
+    ranges = range(35), range(1, 35), range(3, 10), range(20, 21), range(31, 35)
+    assert [open_clip(path).quickest(frames) for frames in ranges] == [0, 10, 3, 20, 31]

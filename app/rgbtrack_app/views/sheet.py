@@ -20,7 +20,7 @@ _STRIP, _GAP = 8, 3
 
 
 class ContactSheet(QAbstractScrollArea):
-    """A cell stands for `stride` frames. It shows the first, and its strip has the states of all."""
+    """A cell stands for `stride` frames. It shows one that is quick to decode, and its strip has the states of all."""
 
     changed = Signal()
     """The stride may have."""
@@ -81,15 +81,15 @@ class ContactSheet(QAbstractScrollArea):
         workspace, selection = self._workspace, self._workspace.selection or range(0)
         with QPainter(self.viewport()) as painter:
             painter.fillRect(self.viewport().rect(), BACKDROP)
-            for frame in self._in_view() if self._band else ():
-                cell, frames = self.cell_of(frame), range(frame, min(frame + self.stride, self._count))
+            for frame in self._in_view() if self._band and workspace.project else ():
+                cell, frames = self.cell_of(frame), self._frames_of(frame)
                 square = QRect(cell.x(), cell.y(), self._side, self._side)
                 tile = self._wanted.get(frame)
                 if tile and (picture := self._tiles.picture(frame, tile)):
                     painter.drawImage(square, picture)
                 else:
                     painter.fillRect(square, BACKDROP.lighter(170))
-                self._paint_marks(painter, cell, frames)
+                self._paint_marks(painter, cell, frames, frame)
                 is_selected = frames.start < selection.stop and selection.start < frames.stop
                 if is_selected:
                     painter.fillRect(square, QColor(90, 170, 255, 50))
@@ -109,7 +109,7 @@ class ContactSheet(QAbstractScrollArea):
         if self._selecting_from is not None:
             first, last = sorted((self._selecting_from, frame := self._frame_at(event.position().toPoint())))
             self._workspace.touched.emit()
-            self._workspace.go_to(frame)
+            self._workspace.go_to(self._shown_for(frame))
             self._workspace.select(range(first, min(last + self.stride, self._count)))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -159,21 +159,29 @@ class ContactSheet(QAbstractScrollArea):
     def _columns_of(self, least: int) -> int:
         return max((self.viewport().width() - _GAP) // (least + _GAP), 1)
 
-    def _in_view(self) -> range:
+    def _frames_of(self, frame: int) -> range:
+        """Those that share a frame's cell."""
+        return range(first := frame - frame % self.stride, min(first + self.stride, self._count))
+
+    def _shown_for(self, frame: int) -> int:
+        assert self._workspace.project
+        return self._workspace.project.clip.quickest(self._frames_of(frame))
+
+    def _in_view(self) -> list[int]:
         top, per_row = self.verticalScrollBar().value(), self._columns * self.stride
         stop = ((top + self.viewport().height()) // self._pitch + 1) * per_row
-        return range(top // self._pitch * per_row, min(stop, self._count), self.stride)
+        return [*map(self._shown_for, range(top // self._pitch * per_row, min(stop, self._count), self.stride))]
 
     def _frame_at(self, point: QPoint) -> int:
         row = max(point.y() + self.verticalScrollBar().value(), 0) // self._pitch
         column = min(max(point.x(), 0) // (self._side + _GAP), self._columns - 1)
         return min(row * self._columns + column, (self._count - 1) // self.stride) * self.stride
 
-    def _paint_marks(self, painter: QPainter, cell: QRect, frames: range) -> None:
+    def _paint_marks(self, painter: QPainter, cell: QRect, frames: range, shown: int) -> None:
         assert self._band
         starts = frames.start + np.arange(self._side + 1) * len(frames) // self._side
         self._band.paint(painter, QRect(cell.x(), cell.bottom() + 1 - _STRIP, self._side, _STRIP), starts)
-        label = painter.fontMetrics().boundingRect(text := str(frames.start)).adjusted(0, 0, 6, 0)
+        label = painter.fontMetrics().boundingRect(text := str(shown)).adjusted(0, 0, 6, 0)
         label.moveTopLeft(cell.topLeft())
         painter.fillRect(label, QColor(0, 0, 0, 160))
         painter.setPen(QColor("white"))

@@ -24,7 +24,7 @@ from rgbtrack_app.workspace import Workspace
 _KEPT_BYTES = 96 * 2**20
 _ROOM = 1.15
 """Diameters."""
-_LEAST_DRAWN = 192
+_LEAST_DRAWN = 150
 """Pixels a side. A smaller tile is shrunk from this, or its lines would hide the object."""
 
 
