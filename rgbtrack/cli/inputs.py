@@ -30,8 +30,6 @@ def inspect(
         facts = _camera(file, video, lens)
     else:
         facts = _project(file, as_json) if suffix == ".rgbtrack" else _clip(file)
-    if "review" in facts and not as_json:
-        facts["review"] = "".join(f"\n  {line}" for line in facts["review"]) or "nothing needs a look"
     print(json.dumps(facts) if as_json else "\n".join(f"{key}: {value}" for key, value in facts.items()))
 
 
@@ -130,13 +128,13 @@ def _project(path: Path, as_json: bool) -> dict[str, Any]:
     from rgbtrack.project.summary import Summary
 
     with Project.open(path, read_only=True) as project:
+        doubts = review(project.tracks)
+        lines = "".join(f"\n  {doubt.describe(project.document)}" for doubt in doubts) or "nothing needs a look"
         return {
             "kind": "project",
             "frames": project.document.frame_count,
             "media": [str(media.path) for media in project.document.media()],
             "objects": [str(Summary.of(track)) for track in project.tracks.values()],
             "estimates": project.document.estimates(),
-            "review": [
-                doubt.as_dict() if as_json else doubt.describe(project.document) for doubt in review(project.tracks)
-            ],
+            "review": [doubt.as_dict() for doubt in doubts] if as_json else lines,
         }

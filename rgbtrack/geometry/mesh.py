@@ -59,6 +59,11 @@ class Mesh:
         return np.cross(b - a, c - a) / 2
 
     @property
+    def surface_centre(self) -> Floats:
+        """The mean of the surface, by area."""
+        return np.average(self.vertices[self.faces].mean(axis=1), 0, np.linalg.norm(self.face_vectors, axis=1))
+
+    @property
     def is_patterned(self) -> bool:
         """Whether the file gives different places different colours."""
         corners = self.faces[self.sample_surface(2000)[1]]

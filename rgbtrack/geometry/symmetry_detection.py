@@ -32,8 +32,7 @@ class _Surface:
         points, faces = mesh.sample_surface(20_000)
         shown = shows(points)
         areas = np.linalg.norm(mesh.face_vectors, axis=1)
-        whole = np.average(mesh.vertices[mesh.faces].mean(axis=1), axis=0, weights=areas)
-        self.centroid = (whole - points[~shown].sum(axis=0) / len(points)) / shown.mean()
+        self.centroid = (mesh.surface_centre - points[~shown].sum(axis=0) / len(points)) / shown.mean()
         self.points = (points - self.centroid) / mesh.diameter
         self.outer_points = self.points[shown]
         self.corners = (mesh.extreme_points - self.centroid) / mesh.diameter

@@ -85,6 +85,10 @@ class Sighting:
         """Whichever of two in a row has the `step` and `cut` between them. None where two walks meet."""
         return self if self.direction > 0 else before if before.direction < 0 else None
 
+    def may_be_cut_from(self, before: "Sighting") -> bool:
+        """Whether a cut in the footage may lie between two in a row."""
+        return bool((crossed := self.crossed_from(before)) and crossed.cut > CUT[0])
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:

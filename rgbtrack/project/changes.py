@@ -12,7 +12,7 @@ from rgbtrack.render.model import Model
 from rgbtrack.tracking.results import VOUCHED
 
 _TURNED, _SHIFTED = 3.0, 0.05
-"""Degrees and diameters. Tracking a frame again moves it by less."""
+"""Degrees and diameters. A smaller move is not worth a look."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -52,9 +52,7 @@ def like_turns(target: Target) -> list[Pose]:
 def axis_turn(target: Target, axis: int, quarters: int) -> Pose:
     """The same for a turn about one of the mesh file's axes. It goes through the centre of the surface, which a handle
     moves less than that of the bounding box."""
-    shape = target.model.shape
-    centre = np.average(shape.vertices[shape.faces].mean(axis=1), 0, np.linalg.norm(shape.face_vectors, axis=1))
-    pivot = transform(target.model.object_from_model, centre)
+    pivot = transform(target.model.object_from_model, target.model.shape.surface_centre)
     rotation = np.rint(rotation_from_vector(np.eye(3)[axis] * quarters * np.pi / 2))
     return make_pose(rotation, pivot - rotation @ pivot)
 

@@ -12,7 +12,7 @@ from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.project.document import Document
 from rgbtrack.project.spans import Spans
 from rgbtrack.project.track import Track
-from rgbtrack.tracking.results import IDENTITY, IN_VIEW, RIVAL, SHARPNESS, VOUCHED, State
+from rgbtrack.tracking.results import DOUBTFUL, IDENTITY, IN_VIEW, RIVAL, SHARPNESS, VOUCHED, State
 from rgbtrack.tracking.smoother import JUMP
 
 _SEEN, _COVERED = 0.3, 0.7
@@ -106,7 +106,7 @@ def unbroken_around(track: Track, frame: int) -> range:
 
 def _doubts(track: Track) -> Iterator[Doubt]:
     id, to_do, approved = track.thing.id, track.open_frames(), track.thing.approved.flags(len(track))
-    doubtful, vouched = track.where(State.RECOVERING, State.LOST) & ~to_do, track.where(*VOUCHED)
+    doubtful, vouched = track.where(*DOUBTFUL) & ~to_do, track.where(*VOUCHED)
     confidences, ease, seen, causes = track.confidences(), _ease(track), seen_frames(track), _causes(track)
     weak = vouched & ~to_do & ~approved & (confidences < _SURE)
     need = doubtful + weak * _WRONG_WORTH * (1 - confidences)

@@ -8,7 +8,7 @@ import numpy as np
 from rgbtrack.arrays import Floats, Pose
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.transforms import angle_between, change_between
-from rgbtrack.hypotheses.findings import CUT, Finding
+from rgbtrack.hypotheses.findings import Finding
 from rgbtrack.tracking.results import EVEN, Result, State
 from rgbtrack.tracking.smoother import JUMP
 
@@ -76,5 +76,5 @@ class Tracked:
     def _follows(self, frame: int, before: Pose, pose: Pose) -> bool:
         if frame not in self.findings or frame - 1 not in self.findings:
             return False
-        crossed = self.findings[frame].sighting.crossed_from(self.findings[frame - 1].sighting)
-        return not (crossed and crossed.cut > CUT[0]) and angle_between(before, pose) <= JUMP
+        is_cut = self.findings[frame].sighting.may_be_cut_from(self.findings[frame - 1].sighting)
+        return not is_cut and angle_between(before, pose) <= JUMP

@@ -14,7 +14,7 @@ import numpy as np
 from rgbtrack.arrays import Floats
 from rgbtrack.engine.target import RIGHT, Target
 from rgbtrack.geometry.transforms import angle_between
-from rgbtrack.hypotheses.findings import CUT, Finding
+from rgbtrack.hypotheses.findings import Finding
 from rgbtrack.tracking.context import Choice
 from rgbtrack.verify.measurements import MEASUREMENTS
 
@@ -54,8 +54,8 @@ def lines_from(target: Target, findings: Sequence[Finding], risks: Mapping[int, 
         for order in (range(start, len(findings)), range(start, -1, -1)):
             line = [Descendant(start, 0, 1 / (1 + _WARY * risk))]
             for before, place in pairwise(order):
-                crossed = findings[max(before, place)].sighting.crossed_from(findings[min(before, place)].sighting)
-                if (crossed and crossed.cut > CUT[0]) or (before in risks and before != start):
+                is_cut = findings[max(before, place)].sighting.may_be_cut_from(findings[min(before, place)].sighting)
+                if is_cut or (before in risks and before != start):
                     break
                 heir, kept = _heir(target, findings[before], line[-1].candidate, findings[place])
                 if (share := line[-1].share * kept) < _LEAST:

@@ -21,6 +21,7 @@ class State(StrEnum):
 
 
 VOUCHED = (State.TRACKING, State.PLACED)
+DOUBTFUL = (State.RECOVERING, State.LOST)
 EVEN = 0.5
 """The confidence from which a pose is more likely right than not."""
 IN_VIEW, SHARPNESS, RIVAL, IDENTITY = "in view", "sharpness", "share of a rival", "the object and not its look-alike"

@@ -74,18 +74,18 @@ class Selector:
         }
         choices = self.paths(findings, verifier, lines := [*lines_from(self._target, findings, risks)])
         trust = 1 / (1 + np.exp(-verifier.chosen(context_of(findings, choices))))
-        limits = np.array([self._limits(f, c) if c else (0, 0) for f, c in zip(findings, choices, strict=True)])
-        own = np.minimum(trust, limits[:, 0])
-        own[[self._is_confirmed(finding) for finding in findings]] = 1
-        sure, helped = np.minimum(own, limits[:, 1]), own.copy()
+        firm, unrivalled, identity = np.where(
+            confirmed := [self._is_confirmed(finding) for finding in findings],
+            1,
+            np.transpose([_limits(f, c) if c else (0, 0, 0) for f, c in zip(findings, choices, strict=True)]),
+        )
+        helped = np.where(confirmed, 1, np.minimum(trust, firm))
+        sure = np.minimum(helped, unrivalled)
         for line in lines:
             for place, probability in lent(findings, choices, sure, line).items():
                 helped[place] = max(helped[place], probability)
-        confidences = np.minimum(helped, limits[:, 1]).tolist()
-        return [
-            choice and replace(choice, confidence=confidence * self._identity(finding, choice))
-            for finding, choice, confidence in zip(findings, choices, confidences, strict=True)
-        ]
+        confidences = (np.minimum(helped, unrivalled) * identity).tolist()
+        return [c and replace(c, confidence=confidence) for c, confidence in zip(choices, confidences, strict=True)]
 
     def paths(self, findings: Sequence[Finding], verifier: Verifier, lines: Sequence[Line] = ()) -> list[Choice | None]:
         """The same by forward-backward alone, which is too sure: the best of many paths flatters its scores."""
@@ -107,18 +107,6 @@ class Selector:
                 backward = (message := transitions[n - 1] @ (emissions[n] * backward)) / message.sum()
         given = {frame for frame, kind in self._kinds.items() if kind is not SeedKind.MARKED}
         return smoothed(self._target, findings, choices[::-1], given)
-
-    def _limits(self, finding: Finding, choice: Choice) -> tuple[float, float]:
-        """The most confidence that its firmness allows a choice, and that its rivals do."""
-        if self._is_confirmed(finding):
-            return 1.0, 1.0
-        # However sure the choice, a pixel's error in each match must leave the pose within `RIGHT`.
-        held = math.erf(math.sqrt(math.expm1(finding.candidates[choice.index].row[_FIRMNESS]) / 2))
-        rival = choice.support[finding.distances[choice.index] > _ANOTHER_ANSWER].max(initial=0)
-        return held, min(choice.confidence**_MOST_FOR_HALF, 1 - min(float(rival), 1))
-
-    def _identity(self, finding: Finding, choice: Choice) -> float:
-        return 1.0 if self._is_confirmed(finding) else finding.candidates[choice.index].identity
 
     def _is_confirmed(self, finding: Finding) -> bool:
         return self._kinds.get(finding.sighting.frame) is SeedKind.CONFIRMED
@@ -168,3 +156,12 @@ class Selector:
         given = self._kinds.get(finding.sighting.frame, SeedKind.MARKED) is not SeedKind.MARKED
         index = 0 if given else int(np.argmax(support * np.sqrt(posterior)))
         return Choice(index, finding.poses[index], min(float(support[index]), 1.0), odds, support)
+
+
+def _limits(finding: Finding, choice: Choice) -> tuple[float, float, float]:
+    """The most confidence that its firmness allows a choice, that its rivals do, and that its look-alikes do."""
+    candidate = finding.candidates[choice.index]
+    # However sure the choice, a pixel's error in each match must leave the pose within `RIGHT`.
+    held = math.erf(math.sqrt(math.expm1(candidate.row[_FIRMNESS]) / 2))
+    rival = choice.support[finding.distances[choice.index] > _ANOTHER_ANSWER].max(initial=0)
+    return held, min(choice.confidence**_MOST_FOR_HALF, 1 - min(float(rival), 1)), candidate.identity

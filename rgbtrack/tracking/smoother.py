@@ -14,7 +14,7 @@ import numpy as np
 from rgbtrack.arrays import Floats, Pose
 from rgbtrack.engine.target import RIGHT, Target
 from rgbtrack.geometry.transforms import changed, vector_from_rotation
-from rgbtrack.hypotheses.findings import CUT, Finding
+from rgbtrack.hypotheses.findings import Finding
 from rgbtrack.tracking.context import Choice
 
 _LOOSEST = 0.3
@@ -116,8 +116,8 @@ def _runs(
         if choice is None or choice.confidence < _ON_THE_PATH:
             last = None
             continue
-        crossed = finding.sighting.crossed_from(findings[n - 1].sighting)
-        if last is None or (crossed and crossed.cut > CUT[0]) or target.like_poses.angle(last, choice.pose) > JUMP:
+        is_cut = finding.sighting.may_be_cut_from(findings[n - 1].sighting)
+        if last is None or is_cut or target.like_poses.angle(last, choice.pose) > JUMP:
             runs.append([])
         runs[-1].append((n, choice))
         last = choice.pose

@@ -25,7 +25,7 @@ def choose_folder(parent: QWidget, title: str, then: Then) -> None:
 def choose_output(parent: QWidget, title: str, name: str, then: Then) -> None:
     """Ask where to write. The suffix of the suggested `name` is added to a name that lacks it."""
     suffix = Path(name).suffix
-    chosen = QFileDialog.getSaveFileName(parent, title, str(Path(_last(), name)), f"*{suffix}" if suffix else "")[0]
+    chosen = QFileDialog.getSaveFileName(parent, title, str(Path(_last(), name)), f"*{suffix}")[0]
     if chosen and not chosen.lower().endswith(suffix):
         chosen += suffix
         if Path(chosen).exists():  # the chooser has not asked about replacing this one

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 from rgbtrack.arrays import Floats, Integers
 from rgbtrack.engine.target import RIGHT
 from rgbtrack.project.track import Track
-from rgbtrack.tracking.results import VOUCHED, State
+from rgbtrack.tracking.results import DOUBTFUL, VOUCHED
 from rgbtrack_app.theme import CHANGED_COLOUR, DOUBT_COLOUR
 from rgbtrack_app.views.bands import Band, by_column, fill_flagged
 from rgbtrack_app.work.comparing import Comparing
@@ -38,7 +38,7 @@ class _Line:
     def of(track: Track, diameter: float) -> "_Line":
         millimetres, degrees = track.errors().T
         bounds = (millimetres / 1000 / diameter + np.radians(degrees) / 2) / RIGHT
-        doubt = (1 - track.confidences()) * track.where(*VOUCHED, State.RECOVERING, State.LOST)
+        doubt = (1 - track.confidences()) * track.where(*VOUCHED, *DOUBTFUL)
         return _Line(Band.of(track), track.changes(), np.sqrt(doubt.clip(0)), np.sqrt(bounds.clip(max=1)))
 
 

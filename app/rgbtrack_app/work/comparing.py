@@ -97,7 +97,8 @@ class Comparing(QObject):
             return
         is_same = last and (last.step == project.step or last.track.thing.coverage.runs == thing.coverage.runs)
         before = last.before if last and is_same else last and replace(last, before=None)
-        self._settled[id] = _Settled(project.document, track.snapshot(), project.step, before)
+        copy = last.track if last and last.document is project.document else track.snapshot()
+        self._settled[id] = _Settled(project.document, copy, project.step, before)
 
 
 def _footing(document: Document, id: int) -> object:

@@ -8,10 +8,9 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from rgbtrack.arrays import Integers
 from rgbtrack.project import edits
 from rgbtrack.project.spans import Spans
-from rgbtrack.tracking.results import State
+from rgbtrack.tracking.results import DOUBTFUL
 from rgbtrack_app.workspace import Workspace
 
-_DOUBTFUL = (State.RECOVERING, State.LOST)
 _LOOP_SPEED, _SHORTEST_LOOP = 0.5, 2.0
 """Of the clip's own speed, and seconds."""
 
@@ -73,7 +72,7 @@ class Navigation(QObject):
     def to_doubt(self, direction: int) -> None:
         """Jump to the next or previous run of `recovering` or of `lost` frames."""
         if (track := self._workspace.track) is not None:
-            here = "other stretch of doubt" if track.state(self._workspace.frame) in _DOUBTFUL else "doubtful frame"
+            here = "other stretch of doubt" if track.state(self._workspace.frame) in DOUBTFUL else "doubtful frame"
             self._jump(track.doubts(), direction, here)
 
     def select_from_here(self) -> None:
