@@ -16,7 +16,7 @@ def record(path, pictures, stamps=None, matrix=None, pixel_aspect=None, x264="",
         stream = container.add_stream(
             "libx264", 30, {"g": "8", "crf": "8", "x264-params": f"scenecut=0:{x264}".strip(":")}
         )
-        stream.height, stream.width = pictures[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
         if matrix:
             a, b, c, d = (value << 16 for value in matrix)
             stream.set_display_matrix([a, b, 0, c, d, 0, 0, 0, 1 << 30])

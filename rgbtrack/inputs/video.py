@@ -9,6 +9,7 @@ import av
 import cv2
 import numpy as np
 from av.container import InputContainer
+from av.filter import Graph
 from av.video.reformatter import VideoReformatter
 
 from rgbtrack.arrays import Image
@@ -81,7 +82,7 @@ class VideoFile:
 
     def open(self) -> InputContainer:
         """A playlist may name other sources; only local files may be opened. An absolute path is never a URL."""
-        return av.open(str(self.path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace")
+        return av.open(str(self.path.absolute()), options={"protocol_whitelist": "file"})
 
     def _read_index(self, container: InputContainer) -> VideoIndex:
         if not container.streams.video:
@@ -91,7 +92,7 @@ class VideoFile:
             raise InputError(f"{self.path} uses a video codec that cannot be decoded.")
         if container.format.name == "tty":  # FFmpeg would play any text file as a terminal's screen
             raise InputError(f"{self.path} is text, not a video.")
-        check_image_size(self.path, stream.width, stream.height)
+        check_image_size(self.path, stream.codec_context.width, stream.codec_context.height)
         return VideoIndex(self.path, container)
 
     def _numbered(self, start: int) -> Iterator[tuple[int, av.VideoFrame]]:
@@ -118,7 +119,7 @@ class VideoFile:
     def _decode(self, container: InputContainer) -> Iterator[av.VideoFrame]:
         """Every picture that decodes, with its frame's number as its stamp. A damaged packet costs only itself."""
         stream = container.streams.video[0]
-        stream.thread_count = _THREADS
+        stream.codec_context.thread_count = _THREADS
         with suppress(av.InvalidDataError, av.EOFError):
             for packet in container.demux(stream):
                 if not self.index.counted:
@@ -139,7 +140,7 @@ class VideoFile:
         if not picture.interlaced_frame or picture.height % 2:
             pixels = converter.reformat(picture, width, height, "rgb24", threads=_THREADS).to_ndarray()
         else:  # the field is taken before the conversion, which would mix the two fields' colours
-            graph = av.filter.Graph()
+            graph = Graph()
             source = graph.add_buffer(None, picture.width, picture.height, picture.format, None, picture.time_base)
             graph.link_nodes(source, graph.add("separatefields"), graph.add("buffersink")).configure()
             graph.vpush(picture)

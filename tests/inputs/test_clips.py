@@ -26,8 +26,8 @@ def number_of(frame):
 def encode(path, codec="libx264", pixels="yuv420p", rotation=0, options=None):
     with av.open(path, "w", options=options) as container:
         stream = container.add_stream(codec, 30, {"g": "8", "bf": "3", "crf": "8", "x265-params": "log-level=none"})
-        stream.width, stream.height, stream.pix_fmt = 96, 64, pixels
-        stream.codec_context.time_base = Fraction(1, 1000)
+        context = stream.codec_context
+        context.width, context.height, context.pix_fmt, context.time_base = 96, 64, pixels, Fraction(1, 1000)
         if rotation:
             stream.set_display_rotation(rotation)
         for index, time in enumerate(TIMES):

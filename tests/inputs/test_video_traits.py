@@ -164,6 +164,13 @@ def test_colour_frames_use_the_whole_range_whatever_their_bits(tmp_path, suffix,
     assert read_frame(open_clip(tmp_path), 0).image[0, 0].tolist() == [250, 120, 10]
 
 
+def test_tags_that_are_not_utf_8_do_not_keep_a_video_from_opening(tmp_path):
+    data = record(path := tmp_path / "camcorder.mp4", [numbered(0), numbered(1)]).read_bytes()
+    assert b"Lavf" in data and b"VideoHandler" in data  # a tag of the file, and one of its stream
+    path.write_bytes(data.replace(b"Lavf", b"Caf\xe9").replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert number_of(read_frame(open_clip(path), 1)) == 1
+
+
 def test_a_written_video_says_what_its_colours_mean(tmp_path):
     write_video(path := tmp_path / "a.mp4", [(0.0, np.full((64, 96, 3), (200, 40, 90), np.uint8))])
     with av.open(path) as container:
