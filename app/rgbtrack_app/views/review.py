@@ -28,7 +28,7 @@ class ReviewPanel(QWidget):
         self._workspace, self._reviewing = workspace, reviewing
         self._listed: tuple[list[Doubt], list[str]] = [], []
         self.text = text_label()
-        self.list = QListWidget(wordWrap=True, spacing=1)
+        self.list = QListWidget(wordWrap=True)  # with any spacing, Qt cuts off a line that only just fits
         self.list.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setMinimumHeight(60)
