@@ -102,7 +102,7 @@ class Workspace(QObject):
 
     def model(self, thing: TrackedObject) -> Model | None:
         """An object's prepared mesh, or None while that is being made."""
-        return self._models.get(_model_key(thing))
+        return self._models.get(thing.mesh_choice)
 
     def set_project(self, project: Project | None) -> None:
         """Close the open project, and show another or none."""
@@ -147,7 +147,7 @@ class Workspace(QObject):
     def refresh(self) -> None:
         """Tell the panels, and prepare any mesh that is new."""
         for thing in self.objects:
-            key = _model_key(thing)
+            key = thing.mesh_choice
             if self.model(thing) is None and not any(
                 job.key == str(key) and not job.cancelled for job in self.worker.jobs
             ):
@@ -205,10 +205,6 @@ class Workspace(QObject):
     def _prepared(self, key: object, model: Model) -> None:
         self._models[key] = model
         self.changed.emit()
-
-
-def _model_key(thing: TrackedObject) -> object:
-    return thing.mesh, thing.units, thing.scale
 
 
 def _prepare(document: Document, thing: TrackedObject, _: Job) -> Model:

@@ -14,10 +14,13 @@ _FORMAT_OF_SUFFIX = {".csv": "csv", ".glb": "gltf", ".mp4": "video"}
 
 
 def export(
-    project_file: ProjectFile,
+    projects: Annotated[
+        list[Path], typer.Argument(metavar="PROJECT...", help="A .rgbtrack file or, for a data set, any number.")
+    ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The file or folder to write.")],
     format: Annotated[
-        str | None, typer.Option(help="csv, tum, ob_in_cam, bop, bop-results, masks, gltf or video.")
+        str | None,
+        typer.Option(help="csv, tum, ob_in_cam, bop-results, masks, gltf, video, or a data set: bop, coco or yolo."),
     ] = None,
     relative_to: Annotated[str, typer.Option(help="camera, first-frame, or an object's name.")] = "camera",
     frames: Annotated[tuple[int, int] | None, typer.Option(metavar="FIRST LAST", help="Only these frames.")] = None,
@@ -26,33 +29,38 @@ def export(
     ] = None,
     approved_only: Annotated[bool, typer.Option("--approved-only", help="Only the approved frames.")] = False,
     object: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this object. Repeatable.")] = None,
+    stride: Annotated[int, typer.Option(metavar="N", help="A data set takes one frame in N.")] = 1,
+    val: Annotated[
+        float, typer.Option(metavar="SHARE", help="Set this much of a data set aside for validation, in whole clips.")
+    ] = 0.0,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Write into a folder that holds another export, or other files.")
     ] = False,
 ) -> None:
-    """Write a project's poses in another tool's format."""
+    """Write a project's poses in another tool's format, or many projects as one data set."""
     from rgbtrack.export.output import export
     from rgbtrack.export.places import OccupiedError
+    from rgbtrack.export.readings import opened
     from rgbtrack.export.selection import ExportOptions
-    from rgbtrack.project.project import Project
     from rgbtrack.project.summary import Summary
 
     if not (format := format or _FORMAT_OF_SUFFIX.get(output.suffix.lower())):
         raise InputError(f"The name {output} does not tell the format. Give it with --format.")
     options = ExportOptions(
-        relative_to, frames and range(frames[0], frames[1] + 1), smooth, approved_only, tuple(object or ())
+        relative_to, frames and range(frames[0], frames[1] + 1), smooth, approved_only, tuple(object or ()), stride, val
     )
-    with Project.open(project_file, read_only=True) as project, progress_bar("Exporting") as report:
-        project.check_media()
+    projects = list({path.resolve(): path for path in expanded(projects)}.values())
+    with progress_bar("Exporting") as report:
         try:
-            export(project, format, output, options, report, overwrite)
+            summary = export(projects, format, output, options, report, overwrite)
         except OccupiedError as error:
             raise InputError(f"{error} Choose a new or empty folder, or give --overwrite.") from error
-    for line in (
-        *map(Summary.of, project.tracks.values()),
-        *(f"Estimated: {e}." for e in project.document.estimates()),
-    ):
-        say(str(line))
+    if summary:
+        say(summary)
+    else:
+        with opened(projects[0]) as project:
+            estimates = [f"Estimated: {estimate}." for estimate in project.document.estimates()]
+            say("\n".join([*(str(Summary.of(track)) for track in project.tracks.values()), *estimates]))
     print(output)
 
 

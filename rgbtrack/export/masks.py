@@ -7,7 +7,7 @@ import PIL.Image
 from rgbtrack.arrays import Mask
 from rgbtrack.export.seam import Exporter
 from rgbtrack.export.selection import Selection
-from rgbtrack.export.silhouettes import silhouettes
+from rgbtrack.export.silhouettes import silhouettes, stored_masks
 from rgbtrack.tracking.results import State
 
 
@@ -17,8 +17,9 @@ def write_mask(mask: Mask, path: Path) -> None:
 
 
 def _write(selection: Selection, path: Path) -> None:
+    camera = selection.project.document.required_camera()
     for frame in selection.walk():
-        for found in silhouettes(selection, frame, selection.project.document.required_camera()):
+        for found in silhouettes(selection, frame, camera, stored_masks(selection, frame)):
             if found.trajectory.states[frame] is State.TRACKING:
                 write_mask(found.visible, selection.file_for(found.trajectory, frame, path, ".png"))
 

@@ -1,7 +1,5 @@
 """The part of a project that is exported, with its poses smoothed and in the chosen frame of reference."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +10,7 @@ from rgbtrack.arrays import Floats, Integers, Mask
 from rgbtrack.errors import InputError
 from rgbtrack.export.smoothing import smooth_poses
 from rgbtrack.geometry.transforms import angle_between
+from rgbtrack.names import harmless
 from rgbtrack.project.assets import mesh_of
 from rgbtrack.project.document import TrackedObject
 from rgbtrack.project.edits import fixed_frames
@@ -37,6 +36,10 @@ class ExportOptions:
     approved_only: bool = False
     objects: tuple[str | int, ...] = ()
     """Names or ids; none means all."""
+    stride: int = 1
+    """A data set takes one frame in so many."""
+    val: float = 0.0
+    """The share of a data set's pictures that is set aside for validation, in whole clips."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +61,7 @@ class Trajectory:
     @property
     def file_name(self) -> str:
         """The object's id and the harmless part of its name."""
-        letters = re.sub(r"[^\w-]+", "_", unicodedata.normalize("NFC", self.thing.name)).strip("_")
-        return f"{self.thing.id}_{letters[:40]}"
+        return f"{self.thing.id}_{harmless(self.thing.name)}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Each object's whole and visible pixels on a frame, at full resolution."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from rgbtrack.appearance.morphology import grow, shrink
 from rgbtrack.arrays import Floats, Mask, Pose
 from rgbtrack.export.selection import Selection, Trajectory
 from rgbtrack.geometry.camera import Camera
+from rgbtrack.geometry.region import Region
 from rgbtrack.project.assets import model_of
 from rgbtrack.render.model import Model
 from rgbtrack.render.picture import render_in_window, window_of
@@ -26,8 +28,16 @@ class Silhouette:
     visible: Mask
 
 
-def silhouettes(selection: Selection, frame: int, camera: Camera) -> list[Silhouette]:
-    """For the objects that are good on this frame. `camera` is the clip's, with or without its distortion."""
+def stored_masks(selection: Selection, frame: int) -> dict[int, bytes | None]:
+    """The packed visible pixels of the objects that are good on a frame. This alone reads the project's file."""
+    ids = (trajectory.thing.id for trajectory in selection.trajectories if trajectory.good[frame])
+    return {id: selection.project.result(id, frame).packed_mask for id in ids}
+
+
+def silhouettes(
+    selection: Selection, frame: int, camera: Camera, stored: Mapping[int, bytes | None]
+) -> list[Silhouette]:
+    """For those objects. `camera` is the clip's, with or without its distortion."""
     project, document = selection.project, selection.project.document
     poses = {id: track.pose(frame) for id, track in project.tracks.items() if track.state(frame) in VOUCHED}
     chosen = [trajectory for trajectory in selection.trajectories if trajectory.good[frame]]
@@ -40,8 +50,8 @@ def silhouettes(selection: Selection, frame: int, camera: Camera) -> list[Silhou
         depth = depths[trajectory.thing.id]
         whole = np.isfinite(depth)
         visible = whole & (depth <= np.minimum.reduce(list(depths.values())))
-        if (seen := project.result(trajectory.thing.id, frame).visible_mask) is not None:
-            mask = seen.to_mask(camera.width, camera.height)
+        if packed := stored[trajectory.thing.id]:
+            mask = (seen := Region.unpack(packed)).to_mask(camera.width, camera.height)
             if camera != document.camera:
                 mask = document.required_camera().undistorted(mask * np.uint8(255)) > 127
             rim = max(seen.window.step, round(_RIM * np.sqrt(np.count_nonzero(whole))))

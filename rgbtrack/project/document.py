@@ -19,6 +19,10 @@ from rgbtrack.settings import DEFAULT_Z_RANGE, Positive, Settings, Share, Strict
 from rgbtrack.tracking.results import Check
 
 
+MeshChoice = tuple[Media, Units, float]
+"""A file, and the unit and scale at which it is read."""
+
+
 class CameraSource(StrEnum):
     """Where the intrinsics came from."""
 
@@ -115,6 +119,11 @@ class TrackedObject(Strict):
     absent: Spans = Spans()
     approved: Spans = Spans()
     coverage: Coverage = Coverage()
+
+    @property
+    def mesh_choice(self) -> MeshChoice:
+        """The same for copies of an object."""
+        return self.mesh, self.units, self.scale
 
     @property
     def stated(self) -> "TrackedObject":

@@ -1,7 +1,6 @@
 """Every change that a person can make, as a function from one document to the next. Each marks what it makes stale."""
 
 from collections.abc import Mapping
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from rgbtrack.geometry.pins import pose_for_camera
 from rgbtrack.geometry.transforms import make_pose
 from rgbtrack.geometry.units import Units
 from rgbtrack.hypotheses.findings import SeedKind
+from rgbtrack.names import unused_name
 from rgbtrack.project.assets import mesh_file, mesh_of
 from rgbtrack.project.document import CameraSource, Coverage, Document, Seed, TrackedObject, Verdict
 from rgbtrack.project.media import Media
@@ -20,17 +20,16 @@ from rgbtrack.project.spans import Spans
 from rgbtrack.settings import NOT_FOR_POSES, Settings, SymmetryChoice
 from rgbtrack.tracking.results import Check
 
-_COLOURS = ("#00d0ff", "#ff5fd2", "#7dff5a", "#ffe14d", "#b48cff", "#ff8a3d")
+COLOURS = ("#00d0ff", "#ff5fd2", "#7dff5a", "#ffe14d", "#b48cff", "#ff8a3d")
 
 
 def add_object(document: Document, mesh: Path, units: Units | None = None, name: str | None = None) -> Document:
     """Add an object at the end of the list. Its name is numbered if another has it."""
     id = max((thing.id for thing in document.objects), default=0) + 1
-    base, taken = name or mesh.stem, {thing.name for thing in document.objects}
-    name = next(option for n in count(1) if (option := base if n == 1 else f"{base} {n}") not in taken)
+    name = unused_name(name or mesh.stem, (thing.name for thing in document.objects))
     file = mesh_file(media := Media.of(mesh))
     thing = TrackedObject(
-        id=id, name=name, colour=_COLOURS[(id - 1) % len(_COLOURS)], mesh=media, units=file.units(units)
+        id=id, name=name, colour=COLOURS[(id - 1) % len(COLOURS)], mesh=media, units=file.units(units)
     )
     return note_inputs(document, *file.companions).but(objects=(*document.objects, thing))
 
