@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from rgbtrack.errors import InputError
 from rgbtrack.locks import LockedError, locked
@@ -39,6 +40,15 @@ def whole_file(path: Path, obsolete: Iterable[Path] = ()) -> Iterator[Path]:
             draft.replace(path)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
+
+
+def check_writable(folder: Path, output: Path) -> None:
+    """Make the folder that an output goes into, and prove that it can be written."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"{output} cannot be written: {error.strerror}.") from error
 
 
 def refuse_read_only(path: Path) -> None:

@@ -21,7 +21,7 @@ _TOOLBAR = (
     "outline shaded textured opacity axes box mask | lock fit"
 )
 _WITH_TEXT = ("register", "track", "export")
-_WHEN_CHECKED = {"track": ("Pause", "pause"), "play": ("Stop", "pause")}
+_WHEN_CHECKED = {"track": ("Pause", "pause"), "play": ("Stop", "pause"), "track_clips": ("Pause the list", "pause")}
 
 
 class Actions(QObject):
@@ -50,7 +50,8 @@ class Actions(QObject):
         for part in (workspace, parts.marking, parts.navigation, parts.viewer, parts.previewing, parts.rivalry):
             part.changed.connect(self._refresh)
         workspace.paged.connect(self._refresh)
-        Refresher(window.menuBar(), self._refresh, 150, workspace.moved, parts.tracking.changed, always=True)
+        often = workspace.moved, parts.tracking.changed, parts.clips.changed, parts.collecting.changed
+        Refresher(window.menuBar(), self._refresh, 150, *often, always=True)
         self._refresh()
 
     def _make(self, command: Command) -> QAction:

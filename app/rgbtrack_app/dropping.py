@@ -5,9 +5,11 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt
 
 from rgbtrack.inputs.calibration import CAMERA_SUFFIXES
+from rgbtrack.inputs.collection import clips_in
 from rgbtrack.inputs.folders import IMAGE_SUFFIXES
 from rgbtrack.inputs.mesh import MESH_SUFFIXES
 from rgbtrack_app.parts import Parts
+from rgbtrack_app.work.collecting import projects_in
 
 
 class Dropping(QObject):
@@ -21,7 +23,10 @@ class Dropping(QObject):
         self._before: object = None
 
     def drop(self, paths: list[Path]) -> None:
-        """A video, folder or project opens. Meshes, a calibration and a mask go into the project."""
+        """A video, folder or project opens. Meshes, a calibration and a mask go into the project.
+
+        Several clips or projects go into the list of clips, and a calibration that comes with them is theirs.
+        """
         workspace = self._parts.workspace
         known = {*MESH_SUFFIXES, *CAMERA_SUFFIXES, *IMAGE_SUFFIXES}
         clips = [path for path in paths if path.is_dir() or path.suffix.lower() not in known]
@@ -30,11 +35,23 @@ class Dropping(QObject):
         if not clips and not workspace.project:
             workspace.tell("Open a video first, or drop it together with these files.")
             return
+        rest = [path for path in paths if path not in clips]
         self._before = workspace.project if clips else None
-        if clips:
-            self._parts.projects.open(clips[0])
-        self._waiting = [path for path in paths if path not in clips]
+        with workspace.guarded():
+            if len(clips) > 1 or any(
+                path.is_dir() and (projects_in(path) or clips_in(path) != [path]) for path in clips
+            ):
+                self._before = None
+                cameras = [path for path in rest if path.suffix.lower() in CAMERA_SUFFIXES and self._has_camera()]
+                self._parts.collecting.take(clips, next(iter(cameras), None))
+                rest = [path for path in rest if path not in cameras]
+            elif clips:
+                self._parts.projects.open(clips[0])
+        self._waiting = rest
         self._take_waiting()
+
+    def _has_camera(self) -> bool:
+        return bool(self._parts.workspace.project and self._parts.workspace.document.camera)
 
     def _take_waiting(self) -> None:
         workspace, importing = self._parts.workspace, self._parts.importing

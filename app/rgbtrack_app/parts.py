@@ -2,6 +2,8 @@
 
 from rgbtrack_app.views.sheet import ContactSheet
 from rgbtrack_app.views.viewer import Viewer
+from rgbtrack_app.work.clips import Clips
+from rgbtrack_app.work.collecting import Collecting
 from rgbtrack_app.work.comparing import Comparing
 from rgbtrack_app.work.importing import Importing
 from rgbtrack_app.work.marking import Marking
@@ -12,6 +14,7 @@ from rgbtrack_app.work.pictures import Pictures
 from rgbtrack_app.work.posing import Posing
 from rgbtrack_app.work.previewing import Previewing
 from rgbtrack_app.work.projects import Projects
+from rgbtrack_app.work.reusing import Reusing
 from rgbtrack_app.work.reviewing import Reviewing
 from rgbtrack_app.work.rivalry import Rivalry
 from rgbtrack_app.work.tiles import SheetTiles
@@ -35,6 +38,8 @@ class Parts:
         self.reviewing, self.comparing, self.mender = Reviewing(workspace), Comparing(workspace), Mender(workspace)
         self.rivalry = Rivalry(workspace, self.navigation, self.reviewing, self.mender)
         self.previewing = Previewing(workspace, self.posing, self.mender)
+        self.clips, self.reusing = Clips(workspace), Reusing(workspace, self.importing)
+        self.collecting = Collecting(workspace, self.projects, self.reviewing, self.clips)
         self.tiles = SheetTiles(workspace)
         self.viewer = Viewer(workspace, self.pictures, self.marking, self.posing, self.previewing)
         self.sheet = ContactSheet(workspace, self.viewer, self.tiles)
@@ -51,7 +56,7 @@ class Parts:
     def busy(self) -> bool:
         """Whether any thread has work."""
         return self.tracking.running or any(
-            part.worker.jobs for part in (self.workspace, self.pictures, self.tiles, self.tracking)
+            part.worker.jobs for part in (self.workspace, self.pictures, self.tiles, self.tracking, self.clips)
         )
 
     def undo(self) -> None:
@@ -83,6 +88,7 @@ class Parts:
     def shut_down(self) -> None:
         """End every thread, and close the project."""
         self.tracking.stop()
+        self.clips.stop()
         self.workspace.worker.stop()
         self.projects.close()
         self.pictures.worker.stop()

@@ -8,7 +8,9 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 
 from rgbtrack_app.actions import Actions
+from rgbtrack_app.dialogs.files import choose_folder
 from rgbtrack_app.dialogs.questions import (
+    ask_about_camera,
     ask_id,
     ask_lens,
     ask_object,
@@ -22,6 +24,7 @@ from rgbtrack_app.dialogs.waiting import wait_for
 from rgbtrack_app.dropping import Dropping
 from rgbtrack_app.parts import Parts
 from rgbtrack_app.views.changes import ChangesPanel
+from rgbtrack_app.views.clips import ClipsPanel
 from rgbtrack_app.views.events import Events
 from rgbtrack_app.views.guidance import NextStep
 from rgbtrack_app.views.objects import Objects
@@ -37,7 +40,7 @@ from rgbtrack_app.workspace import Page
 
 _Area = Qt.DockWidgetArea
 _PANEL_WIDTH = 336
-_LAYOUT = 1
+_LAYOUT = 2
 """Raise it when a panel is added. A layout that was saved without the panel has no place for it."""
 
 
@@ -55,6 +58,7 @@ class MainWindow(QMainWindow):
         self.registration = RegistrationPanel(workspace, parts.pictures, parts.marking, parts.previewing)
         self.changes = ChangesPanel(workspace, parts.pictures, parts.comparing, commands["track_selection"])
         self.review = ReviewPanel(workspace, parts.reviewing, commands, self.changes)
+        self.clips = ClipsPanel(parts.clips, parts.collecting, commands)
         self.rivals = Rivals(workspace, parts.pictures, parts.viewer, parts.rivalry)
         self.events, self.plots, self.space = Events(workspace, parts.pictures), Plots(workspace), Space(workspace)
         self.transport = Transport(
@@ -68,6 +72,9 @@ class MainWindow(QMainWindow):
         parts.importing.id_needed.connect(partial(ask_id, self))
         parts.importing.lens_needed.connect(partial(ask_lens, self))
         parts.importing.crop_offered.connect(partial(offer_crop, self))
+        parts.collecting.camera_doubted.connect(partial(ask_about_camera, self))
+        parts.collecting.folder_needed.connect(partial(choose_folder, self, "Where the clips' projects go"))
+        parts.clips.changed.connect(self._offer_clips)
         parts.projects.media_missing.connect(partial(ask_relink, self, parts.projects))
         parts.marking.seeded.connect(self.docks["Registration"].raise_)
         parts.marking.object_needed.connect(partial(ask_object, self, workspace))
@@ -99,7 +106,9 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.activity)
         self.setTabPosition(_Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         self.docks: dict[str, QDockWidget] = {}
-        self._dock("Objects", self.objects, _Area.LeftDockWidgetArea)
+        objects = self._dock("Objects", self.objects, _Area.LeftDockWidgetArea)
+        self.tabifyDockWidget(objects, self._dock("Clips", self.clips, _Area.LeftDockWidgetArea))
+        self._listed = 0
         self._dock("Timeline", self.transport, _Area.BottomDockWidgetArea).setTitleBarWidget(QWidget())
         first = self._dock("Registration", self.registration, _Area.RightDockWidgetArea)
         others = {"Review": self.review, "Events": self.events, "Plots": self.plots, "3D": self.space}
@@ -133,6 +142,16 @@ class MainWindow(QMainWindow):
             is_tracked = any(thing.coverage.runs for thing in self.parts.workspace.objects)
             QTimer.singleShot(0, self, self.docks["Review" if is_tracked else "Registration"].raise_)
             self.parts.viewer.canvas.setFocus()
+        self._listed = -1
+        self._offer_clips()
+
+    def _offer_clips(self) -> None:
+        """The panel is there while there is a list, and comes to the front when that grows."""
+        clips, dock = self.parts.clips, self.docks["Clips"]
+        if len(clips.entries) != self._listed:
+            self._listed = len(clips.entries)
+            dock.setVisible(bool(clips.entries and (self.parts.workspace.project or clips.steps)))
+            QTimer.singleShot(0, self, (dock if clips.current else self.docks["Objects"]).raise_)
 
     def _turn_middle(self) -> None:
         """The rivals get the room of the panels at the sides."""

@@ -1,5 +1,7 @@
 """Builds a project from the options of `rgbtrack track`."""
 
+from pathlib import Path
+
 import numpy as np
 
 from rgbtrack.cli.console import progress_bar, say
@@ -8,8 +10,8 @@ from rgbtrack.errors import InputError
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
 from rgbtrack.geometry.units import Units
-from rgbtrack.inputs.calibration import parse_calibration, read_calibration
-from rgbtrack.inputs.camera import ShapeMismatchError, camera_doubt, camera_from_fov, fit_camera, rectified_reading
+from rgbtrack.inputs.calibration import parse_calibration
+from rgbtrack.inputs.camera import ShapeMismatchError, camera_doubt
 from rgbtrack.inputs.clip import read_frame
 from rgbtrack.inputs.depth import DepthUnitError, read_depth, states_depth_unit
 from rgbtrack.inputs.intrinsics import AmbiguousLensError
@@ -22,6 +24,7 @@ from rgbtrack.inputs.text import parse_numbers
 from rgbtrack.plugins import load_plugin
 from rgbtrack.project import edits
 from rgbtrack.project.assets import mesh_file, mesh_of
+from rgbtrack.project.camera_choice import CameraChoice
 from rgbtrack.project.document import CameraSource, Seed
 from rgbtrack.project.focal import estimate_camera
 from rgbtrack.project.objections import check_depth
@@ -30,10 +33,10 @@ from rgbtrack.project.scale import recover_scale, refuse_if_another_unit, scale_
 from rgbtrack.project.seeding import seed_from_masks, seed_from_pose
 from rgbtrack.segment.monocular import estimate_depth
 from rgbtrack.segment.sam2 import Prompt, Segmenter
-from rgbtrack.settings import PRESETS
+from rgbtrack.settings import PRESETS, Settings, SymmetryChoice
 
 _ID = 1
-_ANSWERS: dict[type[InputError], str] = {
+_ANSWERS: dict[type[Exception], str] = {
     AmbiguousUnitsError: "--units",
     AmbiguousLensError: "--lens pinhole or --lens fisheye",
     DepthUnitError: "--depth-unit",
@@ -61,7 +64,7 @@ def build_project(request: Request) -> Project:
         _estimate(project, request, frame, masks)
         project.edit(edits.set_seed, _ID, index, _seed(project, request, frame, masks))
     except tuple(_ANSWERS) as error:
-        raise InputError(f"{error} The option for that is {_ANSWERS[type(error)]}.") from error
+        raise InputError(with_answer(str(error), type(error))) from error
     return project
 
 
@@ -88,44 +91,49 @@ def _add_object(project: Project, request: Request, layout: Layout) -> None:
         say(note)
 
 
-def _set_settings(project: Project, request: Request) -> None:
-    if request.preset not in PRESETS:
-        raise InputError(f"There is no preset {request.preset!r}; choose {' or '.join(PRESETS)}.")
-    settings, symmetry = PRESETS[request.preset], None
-    if request.settings:
-        settings, symmetry = read_settings(request.settings, settings)
+def chosen_settings(request: Request, base: Settings) -> tuple[Settings, SymmetryChoice | None]:
+    """Those of a settings file and of the options, over `base`."""
+    settings, symmetry = read_settings(request.settings, base) if request.settings else (base, None)
     settings = settings.but(**request.overrides)
     load_plugin("engines", settings.engine)
     load_plugin("mask_trackers", settings.mask_tracker)
     load_plugin("renderers", settings.renderer)
+    return settings, symmetry
+
+
+def chosen_camera(request: Request, otherwise: Path | None = None) -> CameraChoice | None:
+    """That of the options, or else of the file `otherwise`."""
+    if request.fov is not None:
+        return CameraChoice(request.fov)
+    if request.intrinsics is not None:
+        calibration = parse_calibration(request.intrinsics, "--intrinsics")
+        return CameraChoice(calibration, "--intrinsics", request.lens, request.centre_crop)
+    file = request.camera or otherwise
+    return CameraChoice.of_file(file, request.lens, request.centre_crop) if file else None
+
+
+def with_answer(message: str, cause: type[Exception] | None) -> str:
+    """A question that a file leaves open, with the option that answers it."""
+    return f"{message} The option for that is {_ANSWERS[cause]}." if cause in _ANSWERS else message
+
+
+def _set_settings(project: Project, request: Request) -> None:
+    if request.preset not in PRESETS:
+        raise InputError(f"There is no preset {request.preset!r}; choose {' or '.join(PRESETS)}.")
+    settings, symmetry = chosen_settings(request, PRESETS[request.preset])
     project.edit(edits.set_settings, settings)
     project.edit(edits.set_symmetry, _ID, symmetry or "auto")
 
 
 def _set_camera(project: Project, request: Request, layout: Layout) -> None:
-    shape = project.clip.presentation
-    if request.fov is not None:
-        camera = camera_from_fov(request.fov, *shape.shown)
-        say(f"The camera is taken from its field of view: a focal length of {camera.fx:.0f} pixels, and no distortion.")
-        project.edit(edits.set_camera, camera, CameraSource.FIELD_OF_VIEW)
-        return
-    if request.intrinsics is not None:
-        source, calibration = "--intrinsics", parse_calibration(request.intrinsics, "--intrinsics")
-    elif file := request.camera or layout.camera:
-        source, calibration = str(file), read_calibration(file)
-    else:
+    if (choice := chosen_camera(request, layout.camera)) is None:
         raise InputError("Give the camera with --camera, --intrinsics or --fov, or ask for --estimate-focal.")
-    try:
-        camera = fit_camera(calibration, shape, source, request.lens)
-    except ShapeMismatchError as error:
-        if not request.centre_crop:
-            raise
-        camera = error.centre_crop
-    if doubt := camera_doubt(camera):
+    choice.apply(project)
+    camera = project.document.required_camera()
+    if request.fov is not None:
+        say(f"The camera is taken from its field of view: a focal length of {camera.fx:.0f} pixels, and no distortion.")
+    elif doubt := camera_doubt(camera):
         say(doubt)
-    project.edit(
-        edits.set_camera, camera, rectified=None if request.lens else rectified_reading(calibration, shape, camera)
-    )
 
 
 def _estimate(project: Project, request: Request, frame: Frame, masks: list[Region]) -> None:

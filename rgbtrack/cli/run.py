@@ -2,12 +2,12 @@
 
 import time
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from rgbtrack.cli.console import progress_bar, say
 from rgbtrack.errors import InputError
 from rgbtrack.export.output import export
 from rgbtrack.export.places import check_output, project_inputs
+from rgbtrack.files import check_writable
 from rgbtrack.project.project import Project
 from rgbtrack.project.store import SUFFIX
 from rgbtrack.project.summary import Summary
@@ -24,11 +24,7 @@ def check_track_output(output: Path, inputs: list[Path]) -> None:
             f"{output} exists, and may hold corrections. Continue it with `rgbtrack track {output}`, or rename it."
         )
     check_output(output, inputs)
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=output.parent).close()
-    except OSError as error:
-        raise InputError(f"{output} cannot be written: {error.strerror}.") from error
+    check_writable(output.parent, output)
 
 
 def save_into(project: Project, output: Path | None) -> None:

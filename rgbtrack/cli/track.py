@@ -17,6 +17,7 @@ def _option(panel: str, help: str, metavar: str | None = None) -> Any:
     return typer.Option(help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
 
 
+_WITH_LIKE = {*"inputs output like jobs scheduler camera intrinsics fov lens centre_crop fps z_range settings".split()}  # noqa: SIM905
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="A .csv file, or a .rgbtrack project.")]
 
 
@@ -24,9 +25,11 @@ def track(
     context: typer.Context,
     inputs: Annotated[
         list[Path],
-        typer.Argument(metavar="VIDEO | PROJECT...", help="A video, a folder of images, one image, or projects."),
+        typer.Argument(metavar="VIDEO... | PROJECT...", help="A video, a folder of images, one image, or projects."),
     ],
-    output: Output = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A .csv file or a .rgbtrack project; with --like, a folder.")
+    ] = None,
     mesh: Annotated[Path | None, _option("Object", "OBJ, PLY, STL, glTF, 3MF or STEP.")] = None,
     units: Annotated[Units | None, _option("Object", "The mesh file's unit, if its size does not tell.")] = None,
     scale_from: Annotated[
@@ -70,20 +73,25 @@ def track(
     dinov2_model: Annotated[str | None, _option("Method", "The same, for the verifier.")] = None,
     depth_model: Annotated[str | None, _option("Method", "The same, for --estimate-scale.")] = None,
     foundationpose_model: Annotated[str | None, _option("Method", "The same, for FoundationPose's ONNX files.")] = None,
+    like: Annotated[
+        Path | None, _option("Projects", "Find this finished project's objects in each clip, with no seed.", "PROJECT")
+    ] = None,
     again: Annotated[bool, _option("Projects", "Track and check every frame again that is not approved.")] = False,
     jobs: Annotated[int, _option("Projects", "How many projects to track at once (default 1).")] = 1,
     scheduler: Annotated[
         str | None, _option("Projects", "A Dask scheduler whose workers share the files.", "ADDRESS")
     ] = None,
 ) -> None:
-    """Track an object through a clip, or whatever is stale in projects."""
+    """Track an object through a clip, a project's objects through more clips, or whatever is stale in projects."""
     from rgbtrack.cli.new_project import build_project
     from rgbtrack.cli.request import Request
     from rgbtrack.cli.run import check_track_output, track_into
 
     given = {key for key in context.params if getattr(context.get_parameter_source(key), "name", "") != "DEFAULT"}
     inputs = expanded(inputs)
-    if all(path.suffix.lower() == ".rgbtrack" for path in inputs):
+    if jobs < 1:
+        raise InputError(f"--jobs must be at least 1, not {jobs}.")
+    if not like and all(path.suffix.lower() == ".rgbtrack" for path in inputs):
         from rgbtrack.cli.batch import track_projects
 
         if unused := sorted(given - {"inputs", "output", "again", "still", "jobs", "scheduler"}):
@@ -91,13 +99,20 @@ def track(
                 f"--{unused[0].replace('_', '-')} does not apply to a project, which holds its own inputs."
             )
         raise typer.Exit(track_projects(inputs, output, again, jobs, scheduler, still))
-    if len(inputs) > 1:
-        raise InputError(f"Give one clip, or only projects; {inputs[0]} and {inputs[1]} were both given.")
+    if len(inputs) > 1 and not like:
+        raise InputError(f"Give one clip, only projects, or --like; {inputs[0]} and {inputs[1]} were both given.")
     if output is None:
-        raise InputError("Say where the result goes with -o: a .csv file, or a .rgbtrack project.")
+        kind = "a folder for the projects" if like else "a .csv file, or a .rgbtrack project"
+        raise InputError(f"Say where the result goes with -o: {kind}.")
     values: dict[str, Any] = locals() | {"video": inputs[0], "click": click or [], "exclude": exclude or []}
     values["overrides"] = {key: values[key] for key in given & set(Settings.model_fields)}
     request = Request(**{key: values[key] for key in Request.__dataclass_fields__})
+    if like:
+        from rgbtrack.cli.batch import track_like
+
+        if unused := sorted(given - _WITH_LIKE - set(Settings.model_fields)):
+            raise InputError(f"--{unused[0].replace('_', '-')} does not apply with --like, which finds the objects.")
+        raise typer.Exit(track_like(inputs, like, output, request, given, jobs, scheduler))
     check_track_output(output, request.inputs)
     with build_project(request) as project:
         track_into(project, output)

@@ -129,7 +129,7 @@ class DataSet:
         """Each picture in order, with what `write` has made of it in one of several threads."""
         done, total = 0, self.picture_count
         for part in (part for part in self.parts if part.frames):
-            written, frames = [], sample(part.reading.project.clip, part.frames)
+            written, frames = list[int](), sample(part.reading.project.clip, part.frames)
             with closing(in_threads(partial(self._write, part, write), frames)) as made:
                 for picture, value in made:
                     self._report(done + len(written), total)

@@ -56,7 +56,7 @@ class Overview:
         for label in picture.labels:
             found, kind = label.silhouette, label.object_class
             pose = label.pose @ model_of(kind.document, kind.thing).object_from_model
-            share = np.count_nonzero(found.visible) / max(np.count_nonzero(found.whole), 1)
+            share = np.count_nonzero(found.visible) / (np.count_nonzero(found.whole) or 1)
             side, errors = int(np.argmax(_SIDES @ view_direction(pose))), found.trajectory.errors[picture.frame.index]
             self._labels[kind].append((side, float(np.linalg.norm(pose[:3, 3])), 100 * share, *errors))
 
@@ -105,7 +105,7 @@ def _tile(picture: Picture, classes: list[ObjectClass]) -> Image:
         ]
         shapes += draw_pose(model_of(kind.document, kind.thing), label.camera, label.pose, colour, Style(axes=False))
         corners += [region.corners for region in filter(None, [Region.from_mask(label.silhouette.whole)])]
-    points = np.vstack(corners or [(0, 0), image.shape[1::-1]])
+    points = np.vstack(corners) if corners else np.array([(0, 0), image.shape[1::-1]])
     side = min(_ROOM * float(np.ptp(points, axis=0).max()), max(image.shape))
     left, top = ((points.min(axis=0) + points.max(axis=0) - side) / 2).tolist()
     caption = np.zeros((_CAPTION, _TILE, 3), np.uint8)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,15 +12,36 @@ from rgbtrack.arrays import Pose
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
+from rgbtrack.hypotheses.checkers import feature_network
 from rgbtrack.hypotheses.findings import Candidate, Finding, Sighting
 from rgbtrack.hypotheses.key_frame import KeyFrame
+from rgbtrack.propose.registration import Registration, register
 from rgbtrack.verify.measurements import against_picture, as_row
-from rgbtrack.verify.verifier import Verifier
+from rgbtrack.verify.verifier import Verifier, load_verifier
 
 PLAUSIBLE = 0.3
 """The probability, from its frame alone, below which a pose that a person placed is in doubt."""
 _MIRROR_LEAD = 0.15
 """In the share of patches that agree."""
+
+
+@dataclass(frozen=True, eq=False)
+class Registered:
+    """A mask's poses, and what its frame alone says of them."""
+
+    registration: Registration
+    finding: Finding
+    verifier: Verifier
+
+
+def register_mask(
+    target: Target, frame: Frame, mask: Region, z_range: tuple[float, float], near: Pose | None = None
+) -> Registered:
+    """See `register`."""
+    network = None if target.settings.method == "paper" else feature_network(target.settings)
+    key, verifier = KeyFrame(target, frame, mask, network), load_verifier("networks" if network else "masks")
+    registration = register(key.target, frame, mask, z_range, near)
+    return Registered(registration, examine_mask(key, registration.poses[0], registration.poses, verifier), verifier)
 
 
 def examine_mask(key: KeyFrame, given: Pose, registered: Sequence[Pose], verifier: Verifier) -> Finding:

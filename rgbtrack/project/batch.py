@@ -1,83 +1,57 @@
 """Tracks many project files, in parallel processes or on a Dask cluster. No job outlives the command."""
 
-import logging
 import multiprocessing
 import os
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections import deque
+from collections.abc import Callable, Generator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
 from rgbtrack.errors import InputError, RGBTrackError
-from rgbtrack.project import edits
-from rgbtrack.project.project import Project
+from rgbtrack.project.jobs import Job, Outcome, Step, carry_out
 from rgbtrack.project.store import Store
-from rgbtrack.project.summary import Summary
 
 _SPAWN = multiprocessing.get_context("spawn")
 _GRACE = 2.0
 """Seconds in which a worker that is no longer wanted may close its project. What it has committed is safe anyway."""
 WAIT_FOR_WORKERS = 30
+_PULSE = 0.2
+"""Seconds between reports."""
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """What became of one project."""
-
-    path: Path
-    summaries: tuple[Summary, ...] = ()
-    failure: str | None = None
-
-    @property
-    def needs_attention(self) -> bool:
-        """Whether a person should open it."""
-        return not self.summaries or any(summary.to_check for summary in self.summaries)
-
-
-def track_file(path: Path, again: bool, is_cancelled: Callable[[], bool]) -> Outcome:
-    """Track what is stale in a project, or all of it `again`. A stopped job resumes from what it committed."""
-
-    def report(_: object) -> None:
-        if is_cancelled():
-            raise RGBTrackError("It was cancelled.")
-
-    try:
-        with Project.open(path) as project:
-            project.check_media()
-            if again:
-                project.edit(edits.retrack_all)
-            project.track(report)
-            return Outcome(path, tuple(map(Summary.of, project.tracks.values())))
-    except RGBTrackError as error:
-        return Outcome(path, failure=str(error))
-    except Exception as error:  # one project's bug must not cost the others their night
-        logging.getLogger(__name__).exception("Tracking %s failed", path)
-        return Outcome(path, failure=f"Unexpected error: {error!r}")
-
-
-def track_in_processes(paths: Sequence[Path], again: bool, jobs: int) -> Generator[Outcome]:
-    """Outcomes as they finish. Each project has a process of its own, so even a crash takes only that one."""
-    lifeline, our_end = _SPAWN.Pipe(duplex=False)
-    threads = ThreadPoolExecutor(jobs, initializer=_keep_interrupts_from_children)
-    try:
-        for future in as_completed([threads.submit(_in_own_process, path, again, lifeline) for path in paths]):
-            yield future.result()
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)
-        our_end.close()
-        threads.shutdown()
-
-
-def track_on_cluster(
-    paths: Sequence[Path], again: bool, scheduler: str, tell: Callable[[str], None]
+def track_in_processes(
+    jobs: Sequence[Job], count: int, report: Callable[[Mapping[Path, Step]], None] = lambda _: None
 ) -> Generator[Outcome]:
+    """Outcomes as they finish, from `count` processes at a time. A crash takes only the job that it came in.
+
+    A process goes on from one job to the next, since loading the networks takes as long as a short clip.
+    `report` gets the steps of the running jobs a few times a second, and may raise to cancel.
+    """
+    lifeline, our_end = _SPAWN.Pipe(duplex=False)
+    waiting, news, steps = deque(jobs), SimpleQueue[Outcome](), dict[Path, Step]()
+    with ThreadPoolExecutor(count, initializer=_keep_interrupts_from_children) as threads:
+        try:
+            servers = [threads.submit(_serve, waiting, lifeline, steps, news) for _ in jobs[:count]]
+            while not all(server.done() for server in servers) or not news.empty():
+                report(dict(steps))
+                with suppress(Empty):
+                    yield news.get(timeout=_PULSE)
+            for server in servers:
+                server.result()
+        finally:
+            waiting.clear()
+            our_end.close()
+
+
+def track_on_cluster(jobs: Sequence[Job], scheduler: str, tell: Callable[[str], None]) -> Generator[Outcome]:
     """Outcomes as they finish. The workers need RGBTrack, and the files at the same paths."""
     try:
         import distributed
@@ -88,7 +62,7 @@ def track_on_cluster(
     except (OSError, ValueError) as error:
         raise InputError(f"The Dask scheduler at {scheduler} cannot be reached: {error}") from error
     with client:
-        futures = {client.submit(_on_dask_worker, path, again, pure=False): path for path in paths}
+        futures = {client.submit(_on_dask_worker, job, pure=False): job.path for job in jobs}
         if not client.nthreads():  # an adaptive cluster starts its first worker only now
             tell(f"The cluster at {scheduler} has no workers. Waiting up to {WAIT_FOR_WORKERS} s for one.")
             try:
@@ -103,13 +77,13 @@ def track_on_cluster(
             )
 
 
-def _on_dask_worker(path: Path, again: bool) -> Outcome:
+def _on_dask_worker(job: Job) -> Outcome:
     """Dask cannot stop a running task. It marks it, once its client has cancelled it or is gone."""
     import distributed
 
     worker = distributed.get_worker()
     task = worker.state.tasks[worker.get_current_task()]
-    return track_file(path, again, lambda: task.state == "cancelled")
+    return carry_out(job, lambda _: _stop_if(task.state == "cancelled"))
 
 
 def _keep_interrupts_from_children() -> None:
@@ -119,23 +93,43 @@ def _keep_interrupts_from_children() -> None:
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
 
 
-def _in_own_process(path: Path, again: bool, lifeline: Connection) -> Outcome:
-    receiver, sender = _SPAWN.Pipe(duplex=False)
-    process = _SPAWN.Process(target=_work, args=(path, again, sender, lifeline))
-    with sender:
-        process.start()
-    try:
-        return receiver.recv()
-    except EOFError:
-        process.join()
-        with suppress(RGBTrackError):  # this tidies its lock and journal away
-            Store(path).close()
-        return Outcome(path, failure="Its process died, perhaps for lack of memory. What was tracked is kept.")
-    finally:
-        process.join()
+def _serve(waiting: deque[Job], lifeline: Connection, steps: dict[Path, Step], news: SimpleQueue[Outcome]) -> None:
+    """Hand jobs to a process, and to a new one if that dies."""
+    while job := _next_of(waiting):
+        ours, theirs = _SPAWN.Pipe()
+        process = _SPAWN.Process(target=_work, args=(theirs, lifeline))
+        with theirs:
+            process.start()
+        try:
+            while job:
+                steps[job.path] = Step("Starting")
+                ours.send(job)
+                while isinstance(message := ours.recv(), Step):
+                    steps[job.path] = message
+                del steps[job.path]
+                news.put(message)
+                job = _next_of(waiting)
+        except (EOFError, OSError):
+            assert job
+            process.join()
+            with suppress(RGBTrackError):  # this tidies its lock and journal away
+                Store(job.path).close()
+            del steps[job.path]
+            news.put(
+                Outcome(job.path, failure="Its process died, perhaps for lack of memory. What was tracked is kept.")
+            )
+        finally:
+            ours.close()
+            process.join()
 
 
-def _work(path: Path, again: bool, sender: Connection, lifeline: Connection) -> None:
+def _next_of(waiting: deque[Job]) -> Job | None:
+    with suppress(IndexError):
+        return waiting.popleft()
+    return None
+
+
+def _work(parent: Connection, lifeline: Connection) -> None:
     """The other end of `lifeline` closes when the command ends, however it does."""
 
     def end_with_the_command() -> None:
@@ -145,9 +139,19 @@ def _work(path: Path, again: bool, sender: Connection, lifeline: Connection) -> 
         time.sleep(_GRACE)
         os._exit(1)
 
+    def report(step: Step) -> None:
+        _stop_if(ended.is_set())
+        with suppress(OSError):
+            parent.send(step)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     ended = threading.Event()
     threading.Thread(target=end_with_the_command, daemon=True).start()
-    outcome = track_file(path, again, ended.is_set)
-    with suppress(OSError):
-        sender.send(outcome)
+    with suppress(EOFError, OSError):
+        while True:
+            parent.send(carry_out(parent.recv(), report))
+
+
+def _stop_if(is_cancelled: bool) -> None:
+    if is_cancelled:
+        raise RGBTrackError("It was cancelled.")

@@ -18,7 +18,6 @@ from rgbtrack.project.spans import FrameIndex, Spans
 from rgbtrack.settings import DEFAULT_Z_RANGE, Positive, Settings, Share, Strict, SymmetryChoice
 from rgbtrack.tracking.results import Check
 
-
 MeshChoice = tuple[Media, Units, float]
 """A file, and the unit and scale at which it is read."""
 
@@ -99,6 +98,18 @@ class Coverage(Strict):
     verdict: Verdict = Verdict()
 
 
+class Search(Strict):
+    """What came of looking for an object with no click."""
+
+    frames: FrameIndex
+    """How many were searched."""
+    found: FrameIndex | None = None
+    """The frame on which it gave a seed."""
+    another: FrameIndex | None = None
+    """A frame that shows one more of it than the project has."""
+    remark: str = ""
+
+
 class TrackedObject(Strict):
     """One rigid thing in the clip."""
 
@@ -116,6 +127,7 @@ class TrackedObject(Strict):
     mask_id: int | None = None
     """The object's id in those masks, if they mark several."""
     seeds: dict[FrameIndex, Seed] = Field(default_factory=dict)
+    search: Search | None = None
     absent: Spans = Spans()
     approved: Spans = Spans()
     coverage: Coverage = Coverage()
@@ -124,6 +136,17 @@ class TrackedObject(Strict):
     def mesh_choice(self) -> MeshChoice:
         """The same for copies of an object."""
         return self.mesh, self.units, self.scale
+
+    @property
+    def for_another_clip(self) -> "TrackedObject":
+        """Without all that belongs to this one."""
+        own = ("id", "name", "colour", "mesh", "units", "scale", "scale_is_estimate", "symmetry", "z_range")
+        return TrackedObject(**{key: getattr(self, key) for key in own})
+
+    @property
+    def was_not_found(self) -> bool:
+        """Whether it was looked for in vain, and nobody has marked it since."""
+        return self.search is not None and self.search.found is None and not self.seeds
 
     @property
     def stated(self) -> "TrackedObject":

@@ -1,6 +1,6 @@
 """Every change that a person can make, as a function from one document to the next. Each marks what it makes stale."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from rgbtrack.geometry.units import Units
 from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.names import unused_name
 from rgbtrack.project.assets import mesh_file, mesh_of
-from rgbtrack.project.document import CameraSource, Coverage, Document, Seed, TrackedObject, Verdict
+from rgbtrack.project.document import CameraSource, Coverage, Document, Search, Seed, TrackedObject, Verdict
 from rgbtrack.project.media import Media
 from rgbtrack.project.spans import Spans
 from rgbtrack.settings import NOT_FOR_POSES, Settings, SymmetryChoice
@@ -39,7 +39,20 @@ def copy_object(document: Document, id: int) -> Document:
     thing = document.object(id)
     document = add_object(document, thing.mesh.path, thing.units, thing.name)
     shared = {key: getattr(thing, key) for key in ("scale", "scale_is_estimate", "symmetry", "z_range")}
+    document = document.with_object(thing.but(search=thing.search and thing.search.but(another=None)))
     return document.with_object(document.objects[-1].but(**shared))
+
+
+def take_objects(document: Document, objects: Sequence[TrackedObject]) -> Document:
+    """Give a project that has no object those of another."""
+    document = note_inputs(document, *(file for thing in objects for file in mesh_file(thing.mesh).companions))
+    return document.but(objects=tuple(thing.for_another_clip for thing in objects))
+
+
+def take_find(document: Document, id: int, search: Search, seed: Seed | None = None) -> Document:
+    """Note what came of looking for an object, with the seed if it was found."""
+    document = document.with_object(document.object(id).but(search=search))
+    return document if search.found is None else set_seed(document, id, search.found, seed)
 
 
 def remove_object(document: Document, id: int) -> Document:

@@ -141,7 +141,7 @@ def _focal(plan: Plan, objects: Mapping[int, Tracked]) -> Focal:
     are_ours = all(
         thing.id in objects and len(objects[thing.id].findings) == document.frame_count and not objects[thing.id].fixed
         for thing in document.objects
-        if thing.seeds or thing.coverage.runs
+        if thing.seeds or thing.approved
     )
     are_ours &= not any(task.spared for task in plan.tasks)
     if (standing := standing_focal(document)).spread and are_ours and not document.required_camera().distortion:

@@ -58,7 +58,11 @@ def migrate_from_4(database: sqlite3.Connection) -> None:
         database.execute(f"ALTER TABLE results ADD COLUMN {column}")
 
 
-MIGRATIONS = (migrate_from_1, migrate_from_2, migrate_from_3, migrate_from_4)
+def migrate_from_5(_: sqlite3.Connection) -> None:
+    """Its documents only lack keys that have defaults."""
+
+
+MIGRATIONS = (migrate_from_1, migrate_from_2, migrate_from_3, migrate_from_4, migrate_from_5)
 
 
 def _unchecked(thing: dict[str, Any], document: dict[str, Any]) -> list[list[int]]:

@@ -43,6 +43,8 @@ class Reason(StrEnum):
     COVERED = "it is partly hidden"
     WEAK = "the pose fits, but not surely"
     UNSEEN = "it was not seen"
+    NOT_FOUND = "it was not found"
+    ANOTHER = "one more thing like it shows"
     JUMP = "the pose jumps"
     UNCHECKED = "an earlier release tracked it, without checks"
     OPEN = "it is still to be tracked"
@@ -119,7 +121,10 @@ def _doubts(track: Track) -> Iterator[Doubt]:
             yield Doubt(id, range(own[0], own[-1] + 1), _reason(track, causes, own), frame, float(need[run].sum()))
     for run in Spans.from_flags(hidden).ranges():
         worth = _UNSEEN_WORTH * len(run) + _FRINGE_WORTH * int(np.count_nonzero(seen[run]))
-        yield Doubt(id, run, Reason.UNSEEN, _best_frame(run, need[run], ease[run]), worth)
+        reason, worth = (Reason.NOT_FOUND, len(run)) if track.thing.was_not_found else (Reason.UNSEEN, worth)
+        yield Doubt(id, run, reason, _best_frame(run, need[run], ease[run]), worth)
+    if track.thing.search and (another := track.thing.search.another) is not None and not approved[another]:
+        yield Doubt(id, range(another, another + 1), Reason.ANOTHER, another, len(track) / 2)
     pairs, is_done = (range(frame - 1, frame + 1) for frame in jumps(track).tolist()), approved | to_do
     for run in Spans.of_frames(
         n for pair in pairs if vouched[pair].all() and not is_done[pair].all() for n in pair

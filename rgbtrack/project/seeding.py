@@ -14,19 +14,18 @@ from rgbtrack.errors import InputError, RegistrationError
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.pins import Pins
 from rgbtrack.geometry.region import Region
-from rgbtrack.hypotheses.checkers import feature_network
-from rgbtrack.hypotheses.findings import Finding, SeedKind
+from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.hypotheses.key_frame import KeyFrame
-from rgbtrack.hypotheses.seeds import PLAUSIBLE, examine_mask, examine_pose, plausibility
+from rgbtrack.hypotheses.seeds import PLAUSIBLE, Registered, examine_pose, plausibility, register_mask
 from rgbtrack.inputs.clip import read_frame
 from rgbtrack.project.assets import clip_of, target_of
 from rgbtrack.project.document import Document, Seed
 from rgbtrack.propose.depth_search import SearchStep
-from rgbtrack.propose.registration import MissedIntervalError, Registration, register
+from rgbtrack.propose.registration import MissedIntervalError
 from rgbtrack.tracking.outcome import decisive_check
 from rgbtrack.tracking.results import Attempt, Check
 from rgbtrack.tracking.selection import Selector
-from rgbtrack.verify.verifier import Verifier, load_verifier
+from rgbtrack.verify.verifier import load_verifier
 
 _OTHER_SEEDS = 4
 _WORTH_OF_SIZE = 2.0
@@ -49,35 +48,32 @@ def seed_from_masks(
     document: Document, id: int, frame: Frame, masks: Sequence[Region], near: Pose | None = None
 ) -> Proposal:
     """Register each mask, and keep the one with the likeliest pose. A symmetric object ends up nearest to `near`."""
-    thing, settings = document.object(id), document.settings
+    thing = document.object(id)
     target, found, failures = target_of(document, thing), [], []
     near = None if near is None else near @ target.model.object_from_model
-    network = None if settings.method == "paper" else feature_network(settings)
-    verifier = load_verifier("networks" if network else "masks")
     for mask in masks:
         try:
-            key = KeyFrame(target, frame, mask, network)
-            registration = register(key.target, frame, mask, thing.z_range, near)
+            registered = register_mask(target, frame, mask, thing.z_range, near)
         except RegistrationError as error:
             failures.append(error)
         else:
-            finding = examine_mask(key, registration.poses[0], registration.poses, verifier)
             # Any mask is explained by some pose, so the picture counts once more without it.
-            odds = verifier.log_odds(finding.inputs) + verifier.alone(finding.inputs)
-            merit = odds.max() + _WORTH_OF_SIZE * math.log(mask.area)
-            found.append((merit, registration, finding))
+            inputs, verifier = registered.finding.inputs, registered.verifier
+            odds = verifier.log_odds(inputs) + verifier.alone(inputs)
+            found.append((odds.max() + _WORTH_OF_SIZE * math.log(mask.area), registered))
     if not found:
         raise failures[0] if failures else RegistrationError("Nothing was found there. Click on the object, or box it.")
-    _, registration, finding = max(found, key=lambda entry: entry[0])
+    _, registered = max(found, key=lambda entry: entry[0])
     # A part of the object, which fits further away, must not answer for an interval that misses the whole.
     for failure in failures:
-        if isinstance(failure, MissedIntervalError) and failure.score > registration.score:
+        if isinstance(failure, MissedIntervalError) and failure.score > registered.registration.score:
             raise failure
-    return _proposal(target, verifier, registration, finding)
+    return proposal_of(target, registered)
 
 
-def _proposal(target: Target, verifier: Verifier, registration: Registration, finding: Finding) -> Proposal:
+def proposal_of(target: Target, registered: Registered) -> Proposal:
     """The published method takes the engine's first pose, and never doubts it."""
+    finding, verifier = registered.finding, registered.verifier
     choice = Selector(target, {}).select([finding], verifier)[0]
     assert choice
     published = target.settings.method == "paper"
@@ -91,7 +87,7 @@ def _proposal(target: Target, verifier: Verifier, registration: Registration, fi
         for n in order
     )
     seed = Seed.of(candidates[0].pose, finding.sighting.mask, confidence, doubt, SeedKind.MARKED)
-    return Proposal(seed, candidates, registration.steps)
+    return Proposal(seed, candidates, registered.registration.steps)
 
 
 def seed_from_pose(document: Document, id: int, frame: Frame, camera_from_object: Pose) -> Seed:

@@ -16,7 +16,7 @@ from rgbtrack.project.rows import Row, from_row, to_row
 from rgbtrack.tracking.results import Result
 
 SUFFIX = ".rgbtrack"
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 _APPLICATION_ID = int.from_bytes(APPLICATION_ID)
 
 _SCHEMA = f"""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rgbtrack.project.document import TrackedObject
 from rgbtrack.project.spans import Spans
 from rgbtrack.project.track import STATES, Track
 from rgbtrack.tracking.results import VOUCHED, State
@@ -32,10 +33,20 @@ class Summary:
         """Sum up a track."""
         counts = dict(zip(STATES, np.bincount(track.codes(), minlength=len(STATES)).tolist(), strict=True))
         notes = track.notes + track.verdict.notes + (UNCHECKED,) * track.has_unchecked()
-        notes += (STILL,) * track.verdict.looks_still
+        notes += (STILL,) * track.verdict.looks_still + _on_search(track.thing)
         return Summary(track.thing.name, counts, Spans.from_flags(~track.where(*VOUCHED, State.ABSENT)), notes)
 
     def __str__(self) -> str:
         text = f"{self.name}: " + ", ".join(f"{count} {state}" for state, count in self.counts.items() if count)
         text += f" (check frames {self.to_check})" if self.to_check else ""
         return f"{text}. {' '.join(self.notes)}" if self.notes else text
+
+
+def _on_search(thing: TrackedObject) -> tuple[str, ...]:
+    if (search := thing.search) is None:
+        return ()
+    if thing.was_not_found:
+        return (f"It was not found on the {search.frames} frames that were searched. {search.remark}".strip(),)
+    if search.another is None or search.another in thing.approved:
+        return ()
+    return (f"Frame {search.another} shows one more thing like it, which a data set would lack a label for.",)

@@ -16,7 +16,7 @@ from rgbtrack.render.model import Model
 from rgbtrack.render.renderer import Rendering
 from rgbtrack.segment.networks import fastest_precision, fetching, load_torch, load_weights, to_input
 
-_PATCH, _SIDE = 14, 126
+PATCH, _SIDE = 14, 126
 _SHARE_OF_CROP = 1.15
 """Of the mask's diagonal."""
 _LAYERS = 6
@@ -24,12 +24,21 @@ _LAYERS = 6
 _LAMP = np.array([-0.3, -0.5, -0.8])
 
 
-def load_dinov2(name: str, device: str) -> Any:
-    """DINOv2 from the hub or a folder."""
-    with fetching(name, "Tracking works without it.") as transformers:
+def load_dinov2(name: str, device: str, layers: int | None = _LAYERS) -> Any:
+    """DINOv2 from the hub or a folder: its first `layers`, or all."""
+    with fetching(name, "Tracking from a click or a mask works without it.") as transformers:
         network = load_weights(transformers.Dinov2Model, name, device, dtype=fastest_precision(device))
-    network.encoder.layer = network.encoder.layer[:_LAYERS]
+    network.encoder.layer = network.encoder.layer[:layers]
     return network
+
+
+def describe(network: Any, pictures: Sequence[Image], size: tuple[int, int]) -> Floats:
+    """(N, 1 + patches, features) at that size: a unit vector for each whole picture, then its patches' row by row."""
+    torch = load_torch()
+    pixels = torch.cat([to_input(picture, size, network.device) for picture in pictures])
+    with torch.inference_mode():
+        tokens = network(pixels.to(network.dtype)).last_hidden_state.float()
+        return torch.nn.functional.normalize(tokens, dim=2).cpu().numpy()
 
 
 class MaskedFeatures:
@@ -40,7 +49,7 @@ class MaskedFeatures:
         self._crop = Crop(camera, around.crop_from_camera, around.focal * _SIDE / around.size, _SIDE)
         self._network, self._picture = network, self._crop.cut(frame.image)[0]
         self._mask = self._crop.coverage(mask)[..., None]
-        weights = cv2.resize(self._mask, (_SIDE // _PATCH,) * 2, interpolation=cv2.INTER_AREA).ravel()
+        weights = cv2.resize(self._mask, (_SIDE // PATCH,) * 2, interpolation=cv2.INTER_AREA).ravel()
         self._weights = weights / (weights.sum() + 1e-6)
         self._patches = self._describe([self._picture])[0]
         mean = self._weights @ self._patches
@@ -70,9 +79,5 @@ class MaskedFeatures:
         return cv2.GaussianBlur(cv2.convertScaleAbs(drawn), (0, 0), 0.8)
 
     def _describe(self, pictures: Sequence[Image]) -> Floats:
-        torch, network = load_torch(), self._network
         cut = [cv2.convertScaleAbs(self._mask * picture) for picture in pictures]
-        pixels = torch.cat([to_input(picture, (_SIDE, _SIDE), network.device) for picture in cut])
-        with torch.inference_mode():
-            patches = network(pixels.to(network.dtype)).last_hidden_state[:, 1:].float()
-            return torch.nn.functional.normalize(patches, dim=2).cpu().numpy()
+        return describe(self._network, cut, (_SIDE, _SIDE))[:, 1:]

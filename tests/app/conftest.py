@@ -90,7 +90,7 @@ class Person:
 
     def close(self):
         self.window.close()
-        owners = self.workspace, self.parts.pictures, self.parts.tiles, self.parts.tracking
+        owners = self.workspace, self.parts.pictures, self.parts.tiles, self.parts.tracking, self.parts.clips
         assert not any(part.worker.isRunning() for part in owners)
 
     def _drag(self, widget, points, button, modifier):

@@ -2,16 +2,18 @@
 
 from functools import partial
 
+from rgbtrack.inputs.collection import VIDEO_SUFFIXES
 from rgbtrack.inputs.folders import IMAGE_SUFFIXES
 from rgbtrack.project.store import SUFFIX
 from rgbtrack_app.commands.command import Command, Context, Menu
 from rgbtrack_app.dialogs.export import ask_export
-from rgbtrack_app.dialogs.files import VIDEO_SUFFIXES, choose_file, choose_folder, choose_output
+from rgbtrack_app.dialogs.files import choose_file, choose_folder, choose_output
 
 
 def file_menu(app: Context) -> Menu:
     """Opening, saving and exporting."""
     window, projects, importing = app.window, app.parts.projects, app.parts.importing
+    reusing = app.parts.reusing
     video = partial(choose_file, window, "Open a video", [*VIDEO_SUFFIXES, *IMAGE_SUFFIXES], projects.open)
     folder = partial(choose_folder, window, "Open a folder of images", projects.open)
     project = partial(choose_file, window, "Open a project", [SUFFIX], projects.open)
@@ -20,6 +22,9 @@ def file_menu(app: Context) -> Menu:
     )
     references = partial(choose_folder, window, "Open a folder of reference poses", importing.load_reference)
     save_as = partial(choose_output, window, "Save the project", f"project{SUFFIX}", projects.save_as)
+
+    def can_export() -> object:
+        return app.shows_what_is_saved() or (app.parts.clips.current and not app.has_seed())
 
     def save() -> None:
         assert app.workspace.project
@@ -31,13 +36,12 @@ def file_menu(app: Context) -> Menu:
         Command("open_video", "Open video…", "Ctrl+N", "movie-open-outline", video),
         Command("open_folder", "Open image folder…", "Ctrl+Shift+N", "folder-image", folder),
         Command("open_project", "Open project…", "Ctrl+O", "folder-open-outline", project),
+        Command("reuse", "Use the last camera and meshes", "U", "history", reusing.take, lambda: reusing.offer),
         Command("demo", "Open the demo", "", "play-box-outline", projects.open_demo),
         None,
         Command("save", "Save", "Ctrl+S", "content-save-outline", save, app.is_open),
         Command("save_as", "Save as…", "Ctrl+Shift+S", "", save_as, app.is_open),
-        Command(
-            "export", "Export…", "Ctrl+E", "export", partial(ask_export, window, app.parts), app.shows_what_is_saved
-        ),
+        Command("export", "Export…", "Ctrl+E", "export", partial(ask_export, window, app.parts), can_export),
         None,
         Command("reference", "Compare with a reference file…", "", "", reference, app.can_place),
         Command("references", "Compare with a reference folder…", "", "", references, app.can_place),
@@ -52,6 +56,35 @@ def file_menu(app: Context) -> Menu:
         None,
         Command("close", "Close project", "Ctrl+W", "", projects.close, app.is_open),
         Command("quit", "Quit", "Ctrl+Q", "", window.close),
+    ]
+
+
+def clips_menu(app: Context) -> Menu:
+    """The list of clips."""
+    clips, collecting = app.parts.clips, app.parts.collecting
+    add = partial(choose_folder, app.window, "A folder of videos, or of projects", lambda path: collecting.take([path]))
+
+    def toggle() -> None:
+        clips.pause() if clips.steps else clips.track(clips.unfinished)
+
+    def can_take() -> object:
+        return collecting.waiting and collecting.is_finished
+
+    return [
+        Command("add_clips", "Add a folder of clips…", "Ctrl+Shift+O", "folder-plus-outline", add),
+        Command(
+            "other_clips", "Find it in the other clips", "", "movie-search-outline", collecting.take_waiting, can_take
+        ),
+        Command(
+            "track_clips",
+            "Track the rest of the list",
+            "",
+            "play",
+            toggle,
+            lambda: clips.steps or clips.unfinished,
+            lambda: clips.steps,
+        ),
+        Command("no_clips", "Close the list", "", "", clips.clear, lambda: clips.entries),
     ]
 
 

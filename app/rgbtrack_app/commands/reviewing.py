@@ -15,6 +15,9 @@ def review_menu(app: Context) -> Menu:
     def on_sheet() -> bool:
         return workspace.page is Page.SHEET
 
+    def can_visit() -> object:
+        return app.has_seed() or app.parts.clips.current or app.parts.reviewing.doubts
+
     def toggle_sheet() -> None:
         workspace.show(Page.PICTURE if on_sheet() else Page.SHEET)
 
@@ -23,7 +26,7 @@ def review_menu(app: Context) -> Menu:
         return Command(f"rival_{key}", f"Take rival {key}", key, "", run, lambda: place < len(rivalry.rivals))
 
     return [
-        Command("worst", "Next to look at", "W", "flag-outline", app.parts.reviewing.visit_next, app.has_seed),
+        Command("worst", "Next to look at", "W", "flag-outline", app.parts.collecting.visit_next, can_visit),
         None,
         Command("sheet", "Contact sheet", "G", "view-grid-outline", toggle_sheet, app.has_seed, on_sheet),
         Command("more", "More frames", "+ =", "magnify-plus-outline", partial(sheet.zoom, 1), on_sheet),

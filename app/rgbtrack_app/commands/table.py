@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from rgbtrack.log import start_log
 from rgbtrack_app.commands.command import Command, Context, Menu
 from rgbtrack_app.commands.poses import nudge_menu, pose_menu, track_menu
-from rgbtrack_app.commands.project import edit_menu, file_menu
+from rgbtrack_app.commands.project import clips_menu, edit_menu, file_menu
 from rgbtrack_app.commands.reviewing import review_menu, turn_menu
 from rgbtrack_app.commands.scene import camera_menu, object_menu
 from rgbtrack_app.commands.viewing import go_menu, view_menu
@@ -29,6 +29,7 @@ def menus(window: QWidget, parts: Parts) -> dict[str, Menu]:
         "&Pose/Turn": turn_menu(app),
         "&Track": track_menu(app),
         "&Review": review_menu(app),
+        "C&lips": clips_menu(app),
         "&Go": go_menu(app),
         "&View": view_menu(app),
         "&Help": [Command("log", "Open the log's folder", "", "", _open_log_folder)],

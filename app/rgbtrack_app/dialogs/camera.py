@@ -10,8 +10,9 @@ from rgbtrack.errors import InputError
 from rgbtrack.geometry.lens import Lens
 from rgbtrack.inputs.calibration import parse_calibration
 from rgbtrack.inputs.camera import camera_from_fov, fit_camera
+from rgbtrack.inputs.collection import VIDEO_SUFFIXES
 from rgbtrack.project.document import CameraSource
-from rgbtrack_app.dialogs.files import VIDEO_SUFFIXES, choose_file, choose_folder, choose_output
+from rgbtrack_app.dialogs.files import choose_file, choose_folder, choose_output
 from rgbtrack_app.dialogs.form import Form
 from rgbtrack_app.dialogs.questions import LENSES
 from rgbtrack_app.parts import Parts

@@ -8,8 +8,6 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 Then = Callable[[Path], object]
 
-VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi", ".webm", ".m4v", ".mts", ".mpg")
-
 
 def choose_file(parent: QWidget, title: str, suffixes: Iterable[str], then: Then) -> None:
     """Ask for a file that exists."""

@@ -69,7 +69,7 @@ def ask_to_overrule(parent: QWidget, frames: Spans, answer: Callable[[], None]) 
 LENSES: dict[str, object] = {"Pinhole: k1, k2, p1, p2": Lens.PINHOLE.value, "Fisheye: k1 to k4": Lens.FISHEYE.value}
 
 
-def ask_lens(parent: QWidget, error: AmbiguousLensError, answer: Callable[[Lens], None]) -> None:
+def ask_lens(parent: QWidget, error: AmbiguousLensError | str, answer: Callable[[Lens], None]) -> None:
     """Which model four coefficients belong to."""
     form = Form(parent, "Which lens?", str(error))
     field = form.choice("Lens", LENSES)
@@ -88,9 +88,18 @@ def ask_depth_unit(parent: QWidget, answer: Callable[[Path, float | None], None]
     form.ask(lambda: answer(path, unit.value()))
 
 
-def offer_crop(parent: QWidget, error: ShapeMismatchError, answer: Callable[[], None]) -> None:
+def offer_crop(parent: QWidget, error: ShapeMismatchError | str, answer: Callable[[], None]) -> None:
     """Whether a clip of another shape than its calibration is a centre crop."""
     Form(parent, "Another shape", str(error), "It is a centre crop").ask(answer)
+
+
+def ask_about_camera(parent: QWidget, failure: str, is_of_shape: bool, answer: Callable[[Lens | None], None]) -> None:
+    """The same two questions for clips of the list. The answer holds for all that have failed in that way."""
+    text = f"{failure} For another camera, drop its calibration on the window together with those clips."
+    if is_of_shape:
+        offer_crop(parent, text, partial(answer, None))
+    else:
+        ask_lens(parent, failure, answer)
 
 
 def offer_save_as(parent: QWidget, save_as: Callable[[], None], error: FileLostError) -> None:

@@ -16,8 +16,8 @@ from rgbtrack_app.work.previewing import Scope
 from rgbtrack_app.workspace import Page
 
 _BUTTONS = (
-    "open_mesh open_camera type_camera estimate_focal cycle register snap rivals confirm absent still more fewer "
-    "approve take take_stretch take_clip track_selection sheet worst export retrack"
+    "reuse open_mesh open_camera type_camera estimate_focal cycle register snap rivals confirm absent still more fewer "
+    "approve take take_stretch take_clip track_selection sheet worst other_clips export retrack"
 )
 Advice = tuple[str, tuple[str, ...]]
 """A line, and the names of its buttons."""
@@ -38,7 +38,8 @@ class NextStep(QWidget):
         layout.setContentsMargins(8, 0, 8, 0)
         self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 8)
         sources = workspace, parts.marking, parts.viewer, parts.tracking, parts.previewing, parts.rivalry, parts.sheet
-        Refresher(self, self._refresh, 100, workspace.moved, workspace.paged, *(part.changed for part in sources))
+        changes = [part.changed for part in (*sources, parts.collecting, parts.clips)]
+        Refresher(self, self._refresh, 100, workspace.moved, workspace.paged, *changes)
 
     def _refresh(self) -> None:
         text, names = self._advice() if self._parts.workspace.project else ("", ())
@@ -48,10 +49,14 @@ class NextStep(QWidget):
 
     def _advice(self) -> Advice:
         workspace = self._parts.workspace
+        offer = self._parts.reusing.offer
         if (track := workspace.track) is None:
-            return "Open the CAD model of the object to track.", ("open_mesh",)
+            names = ", ".join(thing.name for thing in offer.objects)[:60] if offer else ""
+            last = f", or use the last: {names}{' with its camera' * bool(offer and offer.camera)}" * bool(names)
+            return f"Open the CAD model of the object to track{last}.", ("open_mesh", *["reuse"] * bool(names))
         if not workspace.document.camera:
-            return "Give the camera.", ("open_camera", "type_camera", "estimate_focal")
+            last = ", or use the last one (U)" * bool(offer)
+            return f"Give the camera{last}.", ("open_camera", "type_camera", "estimate_focal", *["reuse"] * bool(offer))
         return self._on_choosing() or self._on_tools(track) or self._on_tracking(track) or self._on_checking(track)
 
     def _on_choosing(self) -> Advice | None:
@@ -89,6 +94,14 @@ class NextStep(QWidget):
             return f"{name}{several}When the mask covers what shows of the object, register.", ("cycle", "register")[
                 not several :
             ]
+        if track.thing.was_not_found and tool is Tool.MARK:
+            is_settled = track.where(State.ABSENT).all()
+            text = (
+                "It is marked absent."
+                if is_settled
+                else "It was not found. Click it where it shows, or mark it absent."
+            )
+            return name + text, ("worst", "export") if is_settled else ("absent", "worst")
         if not track.thing.seeds or tool is not Tool.MARK:
             return name + (Tool.MARK if tool is Tool.PINS else tool).value, ()
         return None
@@ -132,6 +145,11 @@ class NextStep(QWidget):
             )
         if state is State.LOST:
             return "No pose fits here. Choose among the rivals, or click the object.", ("rivals", "worst")
+        if (waiting := self._parts.collecting.waiting) and self._parts.collecting.is_finished:
+            return f"If the outline follows it, it can be found in the other {len(waiting)} clips.", (
+                "sheet",
+                "other_clips",
+            )
         if track.verdict.looks_still:
             return "The scene looks still. If nothing in it moves, saying so gives better poses.", (
                 "still",
@@ -143,4 +161,10 @@ class NextStep(QWidget):
         for other in workspace.project.tracks.values():
             if not other.thing.seeds or other.open_frames().any():
                 return f"This object is done. Choose {other.thing.name} in the list.", ("export",)
+        if self._parts.clips.current:
+            return "No frame of this clip is in doubt. W goes on to the next that needs you.", (
+                "sheet",
+                "worst",
+                "export",
+            )
         return "No frame is in doubt. Look over the contact sheet, and export.", ("sheet", "export")

@@ -15,7 +15,9 @@ from rgbtrack_app.views.widgets import Refresher, button, row, text_label
 from rgbtrack_app.work.reviewing import Reviewing
 from rgbtrack_app.workspace import Workspace
 
-_COLOURS = dict.fromkeys((Reason.LOST, Reason.UNSEEN), STATE_COLOURS[State.LOST]) | {Reason.JUMP: JUMP_COLOUR}
+_COLOURS = dict.fromkeys((Reason.LOST, Reason.UNSEEN, Reason.NOT_FOUND), STATE_COLOURS[State.LOST]) | {
+    Reason.JUMP: JUMP_COLOUR
+}
 
 
 class ReviewPanel(QWidget):

@@ -10,8 +10,8 @@ class Reviewing:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._doubts: list[Doubt] | None = None
-        workspace.changed.connect(self._outdate)
-        workspace.tracked.connect(self._outdate)
+        for signal in (workspace.opened, workspace.changed, workspace.tracked):
+            signal.connect(self._outdate)
 
     @property
     def doubts(self) -> list[Doubt]:
@@ -27,6 +27,11 @@ class Reviewing:
         thing, frame = self._workspace.thing, self._workspace.frame
         return next((d for d in self.doubts if thing and d.object_id == thing.id and frame in d.frames), None)
 
+    @property
+    def has_more(self) -> bool:
+        """Whether `visit_next` would go on, and not start over."""
+        return self._next() < len(self.doubts)
+
     def visit(self, doubt: Doubt) -> None:
         """Select an entry's frames, and show the one that is best to mend."""
         workspace = self._workspace
@@ -38,12 +43,14 @@ class Reviewing:
 
     def visit_next(self) -> None:
         """The worst entry or, if one is being visited, the next."""
-        doubts = self.doubts
-        visited = [d.frames == self._workspace.selection and d is self.here for d in doubts]
-        if doubts:
-            self.visit(doubts[(visited.index(True) + 1) % len(doubts) if any(visited) else 0])
+        if doubts := self.doubts:
+            self.visit(doubts[self._next() % len(doubts)])
         else:
             self._workspace.tell("Nothing needs a look.")
+
+    def _next(self) -> int:
+        here = self.here
+        return self.doubts.index(here) + 1 if here and here.frames == self._workspace.selection else 0
 
     def _outdate(self) -> None:
         self._doubts = None
