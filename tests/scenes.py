@@ -19,6 +19,7 @@ from rgbtrack.project import edits
 from rgbtrack.project.project import Project
 from rgbtrack.project.seeding import seed_from_masks
 from rgbtrack.tracking.results import State
+from tests.videos import record
 
 CAMERA = Camera(400, 400, 199.5, 149.5, 400, 300)
 CARTON = carton()
@@ -65,10 +66,10 @@ def errors(poses, truths):
 class Footage:
     """A folder in FoundationPose's layout. `tracks` has a list of poses for each mesh; `alter` may draw on a frame."""
 
-    def __init__(self, folder, *tracks, meshes=None, camera=CAMERA, alter=None, file_mesh=None):
+    def __init__(self, folder, *tracks, meshes=None, camera=CAMERA, alter=None, file_mesh=None, room=0):
         self.folder, self.tracks, self.camera = Path(folder), tracks, camera
         self.meshes = meshes or [CARTON] * len(tracks)
-        scene = Scene(camera, backdrop(camera.width, camera.height), self.meshes)
+        scene = Scene(camera, backdrop(camera.width, camera.height, room), self.meshes)
         for name in ("rgb", "depth", "mesh", "masks"):
             (self.folder / name).mkdir(parents=True)
         for index, poses in enumerate(zip(*tracks, strict=True)):
@@ -83,6 +84,12 @@ class Footage:
         self.mesh_file = self.folder / "mesh/thing.glb"
         (file_mesh or self.meshes[0]).to_trimesh().export(self.mesh_file)
         np.savetxt(self.folder / "cam_K.txt", [*camera.matrix.ravel(), *camera.distortion])
+
+    def film(self, path):
+        """The same frames as a video."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        record(path, [np.asarray(PIL.Image.open(file)) for file in sorted(self.folder.glob("rgb/*"))])
+        return path
 
     def mask(self, frame, which=0):
         scene = Scene(self.camera, backdrop(self.camera.width, self.camera.height), [self.meshes[which]])

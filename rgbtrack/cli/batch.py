@@ -17,8 +17,8 @@ from rgbtrack.files import check_writable
 from rgbtrack.inputs.collection import clips_in
 from rgbtrack.project import edits
 from rgbtrack.project.batch import track_in_processes, track_on_cluster
-from rgbtrack.project.finding import NewClip, project_files
 from rgbtrack.project.jobs import Job, Outcome, Step
+from rgbtrack.project.new_clip import NewClip, project_files
 from rgbtrack.project.project import Project
 from rgbtrack.project.store import SUFFIX
 from rgbtrack.project.template import Template

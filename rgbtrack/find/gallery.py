@@ -15,6 +15,8 @@ _ON_IT, _OFF_IT = 0.6, 0.01
 """Shares of a patch that the object covers."""
 _BACKGROUND = 0.5
 """How much it counts against a patch that it is like what lay around the object."""
+_SIDES, _PATCHES = (644, 1120), 3.0
+"""The least and the most pixels along a frame that DINOv2 sees, and the patches that an object should span."""
 _HUES, _HUE_REACH = 36, 2
 """Bins around the colour circle, and those by which another light or camera may shift a hue."""
 _PALE, _VIVID = 0.15, 0.4
@@ -48,7 +50,9 @@ class Gallery:
     """The features of one object's examples."""
 
     def __init__(self, network: Any, examples: Examples, drawn: Sequence[Example]) -> None:
-        self._network, views, seen = network, [*examples.seen, *drawn], 2 * len(examples.seen)
+        self.network, views, seen = network, [*examples.seen, *drawn], 2 * len(examples.seen)
+        self.side = float(np.clip(_PATCHES * PATCH / examples.size, *_SIDES))
+        """The pixels along a frame at which to look for it."""
         cuttings = [cutting for view in views for cutting in (view.close, view.wide)]
         patches = describe(network, [cutting.image for cutting in cuttings], (SIDE, SIDE))[:, 1:]
         self._own = patches[np.array([_on_it(cutting.mask) for cutting in cuttings])]
@@ -81,7 +85,7 @@ class Gallery:
 
     def _alone(self, cuttings: Sequence[Cutting]) -> tuple[Floats, list[Floats]]:
         """With no surroundings: a vector for each thing as a whole, and those of its patches."""
-        tokens = describe(self._network, [cutting.alone for cutting in cuttings], (SIDE, SIDE))
+        tokens = describe(self.network, [cutting.alone for cutting in cuttings], (SIDE, SIDE))
         return tokens[:, 0], [own[1:][_on_it(cutting.mask)] for own, cutting in zip(tokens, cuttings, strict=True)]
 
 

@@ -24,6 +24,7 @@ _FIT = np.array([(1.0, 1.0), (0.3, 0.5), (0.5, 0.1)])
 """The same for the verifier's log-odds, for those from the picture alone, and for the pose's overlap with the mask."""
 _REGISTERED = 2
 """Of the masks at one place, the most like the object."""
+_SAME_THING = 0.3
 _OVERLAP = MEASUREMENTS.index("overlap")
 
 
@@ -38,6 +39,11 @@ class Find:
     """About the least of the log-odds that its likeness and its fit give. It is not calibrated."""
     debug: object = None
 
+    def is_on(self, other: Region) -> bool:
+        """Whether another mask is of the same thing, or of a part of it."""
+        small, large = sorted((self.mask, other), key=lambda mask: mask.area)
+        return bool(large.on(small.window)[small.blocks].mean() > _SAME_THING)
+
 
 def judge(
     target: Target, gallery: Gallery, frame: Frame, masks: Sequence[Region], z_range: tuple[float, float]
@@ -45,7 +51,7 @@ def judge(
     """Of the masks at one place, those that pass, and what kept a likely one from being registered."""
     cuttings = [Cutting.around(frame.image, mask) for mask in masks]
     ranked = sorted(zip(gallery.likeness(cuttings), masks, strict=True), key=lambda entry: -entry[0].features)
-    for likeness, mask in [entry for entry in ranked if _odds(entry[0]) > -0][:_REGISTERED]:
+    for likeness, mask in [entry for entry in ranked if _odds(entry[0]) > 0][:_REGISTERED]:
         try:
             registered = register_mask(target, frame, mask, z_range)
         except RegistrationError as error:

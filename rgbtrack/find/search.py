@@ -7,31 +7,26 @@ import numpy as np
 
 from rgbtrack.engine.target import Target
 from rgbtrack.errors import RegistrationError
-from rgbtrack.find.examples import Examples, drawn_examples
-from rgbtrack.find.gallery import Gallery, patches_of, whole_dinov2
+from rgbtrack.find.gallery import Gallery, patches_of
 from rgbtrack.find.judging import Find, judge
 from rgbtrack.find.leads import Lead, leads_in, masks_at
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.inputs.clip import Clip, read_frame, sample, spread
 from rgbtrack.propose.registration import MissedIntervalError
 from rgbtrack.segment.sam2 import Segmenter
-from rgbtrack.verify.features import PATCH
 
-_FRAMES, _SECONDS = (8, 40), 1.5
+_GLANCES, _SECONDS = (8, 60), 1.0
 """The fewest and the most frames that are glanced at, and the time between them otherwise."""
-_CLOSE_LOOKS, _ENOUGH = 6, 3
-"""Frames for each object: the most that are looked at closely, and those with a find after which no more are."""
-_SIDES, _PATCHES = (644, 1120), 3.0
-"""The least and the most pixels along a frame that DINOv2 sees, and the patches that an object should span."""
-_SAME_THING = 0.3
+_CLOSE_LOOKS, _SURE = 5, 2.0
+"""The most frames that are looked at closely for each object, and the log-odds of a find after which no more are."""
 
 
 @dataclass(eq=False)
 class Sought:
-    """An object with its copies, and what the search has found of them."""
+    """An object with its copies, and what a search has found of them."""
 
     target: Target
-    examples: Examples
+    gallery: Gallery
     z_range: tuple[float, float]
     count: int = 1
     finds: dict[int, list[Find]] = field(default_factory=dict)
@@ -39,48 +34,59 @@ class Sought:
     missed: MissedIntervalError | None = None
     """If something like it lies outside the distance interval."""
 
+    @property
+    def best(self) -> list[Find]:
+        """Copies can be told apart only within one frame, so these are of the frame that shows most of them."""
+        options = (finds[: self.count] for finds in self.finds.values())
+        return max(options, key=lambda finds: (len(finds), finds[-1].odds), default=[])
 
-def search(clip: Clip, objects: Sequence[Sought], report: Callable[[int, int], None]) -> int:
-    """Fill in what is found, and return how many frames were searched."""
-    settings = objects[0].target.settings
-    network = whole_dinov2(settings.dinov2_model, settings.device)
-    galleries = {own: Gallery(network, own.examples, drawn_examples(own.target.model)) for own in objects}
-    side = float(np.clip(_PATCHES * PATCH / min(own.examples.size for own in objects), *_SIDES))
-    frames = spread(range(len(clip.times)), int(np.clip(clip.times[-1] / _SECONDS, *_FRAMES)))
-    leads: dict[int, dict[Sought, list[Lead]]] = {}
-    steps = len(frames) + _CLOSE_LOOKS * len(objects)
+    @property
+    def crowded(self) -> int | None:
+        """A frame that shows more of them than there should be."""
+        return next((frame for frame, finds in self.finds.items() if len(finds) > self.count), None)
+
+
+def frames_to_search(clip: Clip, frames: Sequence[int], fewest: int = _GLANCES[0]) -> list[int]:
+    """Evenly spread over some rising frames."""
+    seconds = clip.times[frames[-1]] - clip.times[frames[0]]
+    return spread(frames, int(np.clip(seconds / _SECONDS, fewest, _GLANCES[1])))
+
+
+def search(
+    clip: Clip,
+    frames: Sequence[int],
+    wanted: Sequence[Sought],
+    others: Sequence[Sought],
+    report: Callable[[int, int], None],
+) -> None:
+    """Fill in what is found. The `others` are not looked for, but get any thing that is more like one of them."""
+    objects, leads = [*wanted, *others], dict[int, dict[Sought, list[Lead]]]()
+    side, steps = max(own.gallery.side for own in objects), len(frames) + _CLOSE_LOOKS * len(wanted)
     for frame in sample(clip, frames):
         report(len(leads), steps)
-        patches, size = patches_of(network, frame.image, side), (clip.width, clip.height)
-        leads[frame.index] = {own: leads_in(galleries[own].heat(patches), size, own.count + 1) for own in objects}
-    unseen = set(leads)
-    for own in objects:
-        promising = sorted((index for index in leads if leads[index][own]), key=lambda n: -leads[n][own][0].heat)
-        for index in promising[:_CLOSE_LOOKS]:
-            if index in unseen and sum(len(finds) >= own.count for finds in own.finds.values()) < _ENOUGH:
-                report(min(2 * len(leads) - len(unseen), steps), steps)
-                unseen.remove(index)
-                _look_closely(read_frame(clip, index), leads[index], galleries)
-    return len(leads)
+        patches, size = patches_of(wanted[0].gallery.network, frame.image, side), (clip.width, clip.height)
+        leads[frame.index] = {own: leads_in(own.gallery.heat(patches), size, own.count + 1) for own in objects}
+    seen: set[int] = set()
+    for own in wanted:
+        heats = {index: found[own][0].heat for index, found in leads.items() if found[own]}
+        for index in sorted(heats, key=heats.__getitem__, reverse=True)[:_CLOSE_LOOKS]:
+            if index not in seen and not (len(own.best) == own.count and own.best[-1].odds > _SURE):
+                report(len(frames) + len(seen), steps)
+                seen.add(index)
+                _look_closely(read_frame(clip, index), leads[index])
 
 
-def _look_closely(frame: Frame, leads: dict[Sought, list[Lead]], galleries: dict[Sought, Gallery]) -> None:
-    """For all objects at once, so that a thing which is like two of them goes to the one that it is more like."""
+def _look_closely(frame: Frame, leads: dict[Sought, list[Lead]]) -> None:
     segmenter, found = Segmenter(frame, next(iter(leads)).target.settings), []
     for own, lead in [(sought, lead) for sought in leads for lead in leads[sought]]:
         masks = masks_at(segmenter, lead)
-        for outcome in judge(own.target, galleries[own], frame, masks, own.z_range) if masks else ():
+        for outcome in judge(own.target, own.gallery, frame, masks, own.z_range) if masks else ():
             if isinstance(outcome, MissedIntervalError):
                 own.missed = outcome
             elif not isinstance(outcome, RegistrationError):
                 found.append((own, outcome))
     kept: list[Find] = []
     for own, find in sorted(found, key=lambda entry: -entry[1].odds):
-        if not any(_are_of_one_thing(find, other) for other in kept):
+        if not any(find.is_on(other.mask) for other in kept):
             kept.append(find)
             own.finds.setdefault(frame.index, []).append(find)
-
-
-def _are_of_one_thing(a: Find, b: Find) -> bool:
-    small, large = sorted((a.mask, b.mask), key=lambda mask: mask.area)
-    return bool(large.on(small.window)[small.blocks].mean() > _SAME_THING)

@@ -102,9 +102,12 @@ class Search(Strict):
     """What came of looking for an object with no click."""
 
     frames: FrameIndex
-    """How many were searched."""
-    found: FrameIndex | None = None
-    """The frame on which it gave a seed."""
+    """How many were searched at first."""
+    found: tuple[FrameIndex, ...] = ()
+    """The frames on which it gave seeds."""
+    searches_left: FrameIndex = 0
+    searched: Spans = Spans()
+    """How many doubtful stretches may yet be searched again, and those that have been."""
     another: FrameIndex | None = None
     """A frame that shows one more of it than the project has."""
     remark: str = ""
@@ -146,7 +149,7 @@ class TrackedObject(Strict):
     @property
     def was_not_found(self) -> bool:
         """Whether it was looked for in vain, and nobody has marked it since."""
-        return self.search is not None and self.search.found is None and not self.seeds
+        return self.search is not None and not self.search.found and not self.seeds
 
     @property
     def stated(self) -> "TrackedObject":

@@ -49,10 +49,15 @@ def take_objects(document: Document, objects: Sequence[TrackedObject]) -> Docume
     return document.but(objects=tuple(thing.for_another_clip for thing in objects))
 
 
-def take_find(document: Document, id: int, search: Search, seed: Seed | None = None) -> Document:
-    """Note what came of looking for an object, with the seed if it was found."""
+def take_find(
+    document: Document, id: int, search: Search, seeds: Mapping[int, Seed] | None = None, only: range | None = None
+) -> Document:
+    """Note what came of looking for an object, with any seeds that it gave. Given `only`, no other frame goes stale."""
+    coverage = document.object(id).coverage
     document = document.with_object(document.object(id).but(search=search))
-    return document if search.found is None else set_seed(document, id, search.found, seed)
+    for frame, seed in (seeds or {}).items():
+        document = set_seed(document, id, frame, seed)
+    return track_only(document, id, only, coverage) if only else document
 
 
 def remove_object(document: Document, id: int) -> Document:

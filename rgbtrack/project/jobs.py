@@ -1,17 +1,18 @@
 """The work on one project file of many, and what became of it."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from rgbtrack.errors import RGBTrackError
 from rgbtrack.project import edits
-from rgbtrack.project.finding import NewClip
+from rgbtrack.project.finding import Finder
+from rgbtrack.project.new_clip import NewClip
 from rgbtrack.project.project import Project
 from rgbtrack.project.review import Doubt, Reason, review
+from rgbtrack.project.runner import Progress
 from rgbtrack.project.summary import Summary
 from rgbtrack.tracking.results import VOUCHED, State
 
@@ -67,11 +68,7 @@ class Outcome:
 def carry_out(job: Job, report: Callable[[Step], None]) -> Outcome:
     """A stopped job resumes from what it committed. `report` may raise an `RGBTrackError` to stop it."""
     try:
-        with _project_of(job, report) as project:
-            if job.again:
-                project.edit(edits.retrack_all)
-            project.track(lambda progress: report(Step(progress.activity or "Tracking", progress.done, progress.total)))
-            return replace(Outcome.of(project), path=job.path)
+        return _carry_out(job, report)
     except RGBTrackError as error:
         return Outcome(job.path, failure=str(error), cause=type(error))
     except Exception as error:  # one project's bug must not cost the others their night
@@ -79,18 +76,25 @@ def carry_out(job: Job, report: Callable[[Step], None]) -> Outcome:
         return Outcome(job.path, failure=f"Unexpected error: {error!r}")
 
 
-@contextmanager
-def _project_of(job: Job, report: Callable[[Step], None]) -> Iterator[Project]:
-    """A new one gets its file only when the search is over, so there is no half of one to resume."""
-    if (new := job.new) and not job.path.exists():
+def _carry_out(job: Job, report: Callable[[Step], None]) -> Outcome:
+    def report_tracking(progress: Progress) -> None:
+        report(Step(progress.activity or "Tracking", progress.done, progress.total))
+
+    finder = job.new and Finder(job.new.template, lambda done, total: report(Step("Finding", done, total)))
+    if job.new and finder and not job.path.exists():
         report(Step("Finding"))
-        first = new.template.path if new.is_the_templates else None
-        with (
-            Project.open(first, True) if first else new.project(lambda *steps: report(Step("Finding", *steps))) as made
-        ):
-            made.save_as(job.path)
+        first = job.new.template.path if job.new.is_the_templates else None
+        with Project.open(first, read_only=True) if first else job.new.project() as project:
+            if not first:
+                finder.seed(project)
+            project.save_as(job.path)  # only now, so that there is no half of a search to resume
     with Project.open(job.path) as project:
-        if new:
-            new.check_is_of(project)
+        if job.new:
+            job.new.check_is_of(project)
         project.check_media()
-        yield project
+        if job.again:
+            project.edit(edits.retrack_all)
+        project.track(report_tracking)
+        while finder and finder.seed_again(project):
+            project.track(report_tracking)
+        return replace(Outcome.of(project), path=job.path)

@@ -170,7 +170,7 @@ def test_a_project_of_format_1_is_read_without_a_change_and_offers_a_check(tmp_p
         assert not project.tracks[1].has_unchecked()
 
 
-@pytest.mark.parametrize("version", [1, 2, 3, 4, 5])
+@pytest.mark.parametrize("version", [1, 2, 3, 4, 5, 6])
 def test_a_saved_project_opens_whole(tmp_path, version):
     with Project.open(saved(tmp_path, version)) as project:
         thing, track = project.document.object("carton"), project.tracks[1]
@@ -187,5 +187,8 @@ def test_a_saved_project_opens_whole(tmp_path, version):
         assert np.allclose(track.pose(2)[:3, 3], (0, 0, 0.55), atol=0.01)
         assert project.result(1, 3).event.previous is State.TRACKING
         assert project.document.camera.fx == 400
+        assert (thing.search and (thing.search.found, thing.search.searched.root)) == (
+            ((0,), ((3, 4),)) if version > 5 else None
+        )
         project.undo()
         assert track.state(5) is State.TRACKING

@@ -32,7 +32,7 @@ class Welcome(QWidget):
         layout.setSpacing(14)
         layout.addStretch(2)
         steps = "Then open its CAD model and camera, click the object, and press Track.<br>"
-            "You can also drop files here, or a folder of videos."
+        steps += "You can also drop files here, or a folder of videos."
         layout.addWidget(
             QLabel(f"<h1>Open a video to begin</h1><p>{steps}</p>", alignment=Qt.AlignmentFlag.AlignCenter)
         )

@@ -8,7 +8,7 @@ from PySide6.QtCore import QSettings
 
 from rgbtrack.geometry.lens import Lens
 from rgbtrack.project.camera_choice import CameraChoice
-from rgbtrack.project.finding import NewClip
+from rgbtrack.project.new_clip import NewClip
 from rgbtrack.project.template import Template
 from rgbtrack.settings import Strict
 

@@ -17,7 +17,7 @@ from rgbtrack.inputs.intrinsics import AmbiguousLensError
 from rgbtrack.inputs.layout import find_layout
 from rgbtrack.names import harmless
 from rgbtrack.project.camera_choice import CameraChoice
-from rgbtrack.project.finding import project_files
+from rgbtrack.project.new_clip import project_files
 from rgbtrack.project.review import Reason
 from rgbtrack.project.store import SUFFIX
 from rgbtrack_app.work.clip_lists import Entry
