@@ -26,9 +26,9 @@ from rgbtrack.settings import Settings, SymmetryChoice, SymmetryOverride
 
 RIGHT = 0.2
 """The `Target.distance` within which two poses are the same answer."""
-_ALONG_THE_RAY = 0.6
+ALONG_THE_RAY = 0.6
 """The weight of a shift along the line of sight, which one camera tells far worse."""
-_STEPS = RIGHT * np.array([2, 2, 2, 1, 1, 1 / _ALONG_THE_RAY])
+_STEPS = RIGHT * np.array([2, 2, 2, 1, 1, 1 / ALONG_THE_RAY])
 """The radians and diameters that each make that distance."""
 _TRIMS, _TRIMMED = 3, 4
 """Rounds in which the matches that weigh most are left out. A hidden feature that grazes the outline gives a few."""
@@ -105,7 +105,7 @@ class Target:
 @kernel
 def _furthest(a: Pose, b: Pose, points: Floats) -> float:
     change, ray = a - b, a[:3, 3] + b[:3, 3]
-    change[:3, 3] -= (1 - _ALONG_THE_RAY) * ray * (ray * change[:3, 3]).sum() / (ray * ray).sum()
+    change[:3, 3] -= (1 - ALONG_THE_RAY) * ray * (ray * change[:3, 3]).sum() / (ray * ray).sum()
     furthest = 0.0
     for x, y, z in points:
         squared = 0.0

@@ -13,9 +13,11 @@ from rgbtrack.engine.target import Target
 from rgbtrack.errors import RegistrationError
 from rgbtrack.find.examples import Cutting
 from rgbtrack.find.gallery import Gallery, Likeness
+from rgbtrack.find.leads import Lead, masks_around, masks_at
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
 from rgbtrack.hypotheses.seeds import Registered, register_mask
+from rgbtrack.segment.sam2 import Segmenter
 from rgbtrack.verify.measurements import MEASUREMENTS
 
 _LIKENESS = np.array([(0.56, 0.03), (0.12, 0.06), (0.55, 0.1)])
@@ -24,6 +26,8 @@ _FIT = np.array([(1.0, 1.0), (0.3, 0.5), (0.5, 0.1)])
 """The same for the verifier's log-odds, for those from the picture alone, and for the pose's overlap with the mask."""
 _REGISTERED = 2
 """Of the masks at one place, the most like the object."""
+_HIDDEN, _CUT = 4.0, 1.5
+"""What it would cost a find to be wholly hidden, and what it costs to reach the picture's border."""
 _SAME_THING = 0.3
 _OVERLAP = MEASUREMENTS.index("overlap")
 
@@ -35,9 +39,8 @@ class Find:
     frame: int
     mask: Region
     registered: Registered
-    odds: float
-    """About the least of the log-odds that its likeness and its fit give. It is not calibrated."""
-    debug: object = None
+    merit: float
+    """As a seed: about the least of the log-odds that its likeness and its fit give, less some for what is not seen."""
 
     def is_on(self, other: Region) -> bool:
         """Whether another mask is of the same thing, or of a part of it."""
@@ -46,12 +49,17 @@ class Find:
 
 
 def judge(
-    target: Target, gallery: Gallery, frame: Frame, masks: Sequence[Region], z_range: tuple[float, float]
+    target: Target, gallery: Gallery, segmenter: Segmenter, lead: Lead, z_range: tuple[float, float]
 ) -> Iterator[Find | RegistrationError]:
-    """Of the masks at one place, those that pass, and what kept a likely one from being registered."""
-    cuttings = [Cutting.around(frame.image, mask) for mask in masks]
-    ranked = sorted(zip(gallery.likeness(cuttings), masks, strict=True), key=lambda entry: -entry[0].features)
-    for likeness, mask in [entry for entry in ranked if _odds(entry[0]) > 0][:_REGISTERED]:
+    """The masks at a lead that pass, and what has kept a likely one from being registered."""
+    frame, camera = segmenter.frame, target.camera
+    if not (likely := _likely(gallery, frame, masks_at(segmenter, lead))):
+        return
+    likely = [
+        *likely[:_REGISTERED],
+        *_likely(gallery, frame, masks_around(segmenter, [mask for _, mask in likely]))[:_REGISTERED],
+    ]
+    for likeness, mask in likely:
         try:
             registered = register_mask(target, frame, mask, z_range)
         except RegistrationError as error:
@@ -59,15 +67,18 @@ def judge(
             continue
         inputs, verifier = registered.finding.inputs, registered.verifier
         fits = np.column_stack([verifier.log_odds(inputs), verifier.alone(inputs), inputs[:, _OVERLAP]])
-        odds = max(_odds(likeness, fit) for fit in fits)
+        odds, overlap = max((_odds(likeness, fit), fit[2]) for fit in fits)
+        is_cut = bool(((mask.corners < 1) | (mask.corners > (camera.width - 2, camera.height - 2))).any())
         if odds > 0:
-            yield Find(
-                frame.index,
-                mask,
-                registered,
-                odds,
-                np.round([*likeness, *max(fits, key=lambda f: _odds(likeness, f))], 2).tolist(),
-            )
+            yield Find(frame.index, mask, registered, odds - _HIDDEN * (1 - overlap) - _CUT * is_cut)
+
+
+def _likely(gallery: Gallery, frame: Frame, masks: Sequence[Region]) -> list[tuple[Likeness, Region]]:
+    """Those that look enough like the object, the most first."""
+    likenesses = gallery.likeness([Cutting.around(frame.image, mask) for mask in masks]) if masks else []
+    return sorted(
+        (own for own in zip(likenesses, masks, strict=True) if _odds(own[0]) > 0), key=lambda own: -own[0].features
+    )
 
 
 def _odds(likeness: Likeness, fit: Sequence[float] = ()) -> float:

@@ -1,5 +1,6 @@
 """The places in a frame that are worth a closer look, and SAM2's masks of what lies there."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -15,7 +16,7 @@ _COLD, _COOLER = 0.18, 0.12
 """The heat under which there is no lead, and by which one may trail the best of its frame."""
 _BORDER = 0.55
 """Where a lead ends, from the frame's median heat to its own peak's."""
-_SAME_MASK = 0.9
+_SAME_MASK = 0.97
 
 
 class Lead(NamedTuple):
@@ -42,9 +43,18 @@ def leads_in(heat: Floats, size: tuple[int, int], count: int) -> list[Lead]:
 
 def masks_at(segmenter: Segmenter, lead: Lead) -> list[Region]:
     """The box may take in a neighbour, and the click may give a part, so both are asked."""
-    masks: list[Region] = []
-    for prompt in (lead.prompt, Prompt(lead.prompt.include)):
-        for mask in segmenter.candidates(prompt):
-            if mask.area >= MIN_MASK_PIXELS and all(mask.overlap(other) < _SAME_MASK for other in masks):
-                masks.append(mask)
-    return masks
+    return _new([*segmenter.candidates(lead.prompt), *segmenter.candidates(Prompt(lead.prompt.include))], [])
+
+
+def masks_around(segmenter: Segmenter, known: Sequence[Region]) -> list[Region]:
+    """Others from the first one's own box. A lead's is only as fine as DINOv2's patches, and lets in a shadow."""
+    (left, top), _, (right, bottom), _ = known[0].corners.tolist()
+    return _new(segmenter.candidates(Prompt(box=(left, top, right, bottom))), known)
+
+
+def _new(masks: Sequence[Region], known: Sequence[Region]) -> list[Region]:
+    new: list[Region] = []
+    for mask in masks:
+        if mask.area >= MIN_MASK_PIXELS and all(mask.overlap(other) < _SAME_MASK for other in (*known, *new)):
+            new.append(mask)
+    return new

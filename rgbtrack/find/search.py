@@ -9,7 +9,7 @@ from rgbtrack.engine.target import Target
 from rgbtrack.errors import RegistrationError
 from rgbtrack.find.gallery import Gallery, patches_of
 from rgbtrack.find.judging import Find, judge
-from rgbtrack.find.leads import Lead, leads_in, masks_at
+from rgbtrack.find.leads import Lead, leads_in
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.inputs.clip import Clip, read_frame, sample, spread
 from rgbtrack.propose.registration import MissedIntervalError
@@ -18,7 +18,7 @@ from rgbtrack.segment.sam2 import Segmenter
 _GLANCES, _SECONDS = (8, 60), 1.0
 """The fewest and the most frames that are glanced at, and the time between them otherwise."""
 _CLOSE_LOOKS, _SURE = 5, 2.0
-"""The most frames that are looked at closely for each object, and the log-odds of a find after which no more are."""
+"""The most frames that are looked at closely for each object, and the merit of a find after which no more are."""
 
 
 @dataclass(eq=False)
@@ -38,7 +38,7 @@ class Sought:
     def best(self) -> list[Find]:
         """Copies can be told apart only within one frame, so these are of the frame that shows most of them."""
         options = (finds[: self.count] for finds in self.finds.values())
-        return max(options, key=lambda finds: (len(finds), finds[-1].odds), default=[])
+        return max(options, key=lambda finds: (len(finds), finds[-1].merit), default=[])
 
     @property
     def crowded(self) -> int | None:
@@ -70,7 +70,7 @@ def search(
     for own in wanted:
         heats = {index: found[own][0].heat for index, found in leads.items() if found[own]}
         for index in sorted(heats, key=heats.__getitem__, reverse=True)[:_CLOSE_LOOKS]:
-            if index not in seen and not (len(own.best) == own.count and own.best[-1].odds > _SURE):
+            if index not in seen and not (len(own.best) == own.count and own.best[-1].merit > _SURE):
                 report(len(frames) + len(seen), steps)
                 seen.add(index)
                 _look_closely(read_frame(clip, index), leads[index])
@@ -79,14 +79,13 @@ def search(
 def _look_closely(frame: Frame, leads: dict[Sought, list[Lead]]) -> None:
     segmenter, found = Segmenter(frame, next(iter(leads)).target.settings), []
     for own, lead in [(sought, lead) for sought in leads for lead in leads[sought]]:
-        masks = masks_at(segmenter, lead)
-        for outcome in judge(own.target, own.gallery, frame, masks, own.z_range) if masks else ():
+        for outcome in judge(own.target, own.gallery, segmenter, lead, own.z_range):
             if isinstance(outcome, MissedIntervalError):
                 own.missed = outcome
             elif not isinstance(outcome, RegistrationError):
                 found.append((own, outcome))
     kept: list[Find] = []
-    for own, find in sorted(found, key=lambda entry: -entry[1].odds):
+    for own, find in sorted(found, key=lambda entry: -entry[1].merit):
         if not any(find.is_on(other.mask) for other in kept):
             kept.append(find)
             own.finds.setdefault(frame.index, []).append(find)

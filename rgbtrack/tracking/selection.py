@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from rgbtrack.arrays import Floats
-from rgbtrack.engine.target import RIGHT, Target
+from rgbtrack.engine.target import ALONG_THE_RAY, RIGHT, Target
 from rgbtrack.hypotheses.findings import CUT, Finding, SeedKind
 from rgbtrack.hypotheses.motion import link
 from rgbtrack.tracking.context import Choice, context_of
@@ -39,6 +39,8 @@ _PLACED = 4.0
 """Log-odds for a pose that a person chose."""
 _DESCENT = 3.0
 """Log-odds on each frame for what was followed from it. What the verifier has against a right pose tends to last."""
+_HIDDEN_EDGE = 4.8
+"""Pixels by which the width is misjudged, times the share that is hidden. It matters only for a small, far object."""
 _NEVER = -60.0
 _VISIBLE, _FIRMNESS = MEASUREMENTS.index("visible share"), MEASUREMENTS.index("firmness")
 
@@ -77,7 +79,9 @@ class Selector:
         firm, unrivalled, identity = np.where(
             confirmed := [self._is_confirmed(finding) for finding in findings],
             1,
-            np.transpose([_limits(f, c) if c else (0, 0, 0) for f, c in zip(findings, choices, strict=True)]),
+            np.transpose(
+                [_limits(self._target, f, c) if c else (0, 0, 0) for f, c in zip(findings, choices, strict=True)]
+            ),
         )
         helped = np.where(confirmed, 1, np.minimum(trust, firm))
         sure = np.minimum(helped, unrivalled)
@@ -158,10 +162,14 @@ class Selector:
         return Choice(index, finding.poses[index], min(float(support[index]), 1.0), odds, support)
 
 
-def _limits(finding: Finding, choice: Choice) -> tuple[float, float, float]:
+def _limits(target: Target, finding: Finding, choice: Choice) -> tuple[float, float, float]:
     """The most confidence that its firmness allows a choice, that its rivals do, and that its look-alikes do."""
     candidate = finding.candidates[choice.index]
     # However sure the choice, a pixel's error in each match must leave the pose within `RIGHT`.
     held = math.erf(math.sqrt(math.expm1(candidate.row[_FIRMNESS]) / 2))
+    # Distance is told by width. Where a part is hidden, the edge of what hides it is easily taken for the object's.
+    diameters = math.hypot(*candidate.pose[:3, 3]) / target.model.diameter
+    slip = _HIDDEN_EDGE * (1 - candidate.row[_VISIBLE]) * diameters**2 / max(target.camera.fx, target.camera.fy)
+    held = min(held, math.erf(RIGHT / ALONG_THE_RAY / math.sqrt(2) / max(slip, 1e-6)))
     rival = choice.support[finding.distances[choice.index] > _ANOTHER_ANSWER].max(initial=0)
     return held, min(choice.confidence**_MOST_FOR_HALF, 1 - min(float(rival), 1)), candidate.identity

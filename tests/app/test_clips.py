@@ -72,9 +72,10 @@ def test_one_key_goes_through_the_doubts_of_all_clips(person, doubtful_original,
 
     person.press("K", wait=False)
     person.parts.collecting.open(tmp_path / "a.rgbtrack")
-    person.qtbot.waitUntil(lambda: bool(person.parts.clips.steps))
+    person.qtbot.waitUntil(person.window.commands["track_clips"].isChecked)
     person.choose("track_clips")
     assert person.parts.clips.unfinished == [tmp_path / "b.rgbtrack"]
+    person.qtbot.waitUntil(person.window.commands["track_clips"].isEnabled)
     person.choose("track_clips")
     with Project.open(tmp_path / "b.rgbtrack", read_only=True) as project:
         assert project.tracks[1].where(State.TRACKING).any()

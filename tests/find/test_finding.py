@@ -53,7 +53,7 @@ def test_clips_are_tracked_with_no_seed_and_a_bad_one_stops_none(run, symmetric,
     assert sorted(file.name for file in out.iterdir()) == ["a_video.rgbtrack", "b_video.rgbtrack", "rgb.rgbtrack"]
     with Project.open(out / "a_video.rgbtrack") as project, Project.open(out / "rgb.rgbtrack") as first:
         track = project.tracks[1]
-        assert [track.state(frame) for frame in range(5)] == [State.LOST, *[State.TRACKING] * 4]
+        assert track.where(State.TRACKING).tolist() == [False, *[True] * 4]
         assert np.allclose(track.poses()[1:, :3, 3], np.array(LATE)[1:, :3, 3], atol=0.02)
         assert project.document.camera == half
         assert first.document.object(1).search is None
