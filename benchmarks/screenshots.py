@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.window import run_until
 from rgbtrack.demo.clip import demo_folder
+from rgbtrack.inputs.media import open_clip
+from rgbtrack.render.encoder import write_video
 from rgbtrack.render.overlay import Fill
 from rgbtrack_app.launch import make_window
 from rgbtrack_app.views.tools import Tool
@@ -58,7 +60,25 @@ def main() -> None:
     settle()
     window.docks["Review"].raise_()
     settle("pins.png")
-    window.close()
+    with TemporaryDirectory() as folder:
+        _film(Path(folder))
+        parts.viewer.use(Tool.MARK)
+        parts.viewer.restyle(fill=Fill.NONE)
+        parts.viewer.lock(False)
+        window.commands["light"].trigger()
+        window.dropping.drop([Path(folder)])
+        run_until(lambda: len(parts.clips.steps) == 2 and next(iter(parts.clips.steps.values())).done > 10)
+        window.banner.hide()
+        window.grab().save(str(Path("resources", "clips.png")), quality=0)
+        window.close()
+
+
+def _film(folder: Path) -> None:
+    """Parts of the demo, as further clips. The second shows only the pillar."""
+    clip = open_clip(demo_folder() / "video.mp4")
+    for take, (start, stop) in enumerate(((0, 24), (58, 62), (30, 90), (95, 120), (10, 80), (70, 120)), 1):
+        pictures = ((frame.time - clip.times[start], frame.image) for frame in clip.frames(start, stop))
+        write_video(folder / f"take {take}.mp4", pictures)
 
 
 if __name__ == "__main__":

@@ -5,11 +5,12 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt
 
 from rgbtrack.inputs.calibration import CAMERA_SUFFIXES
-from rgbtrack.inputs.collection import clips_in
+from rgbtrack.inputs.collection import VIDEO_SUFFIXES
 from rgbtrack.inputs.folders import IMAGE_SUFFIXES
 from rgbtrack.inputs.mesh import MESH_SUFFIXES
+from rgbtrack.project.store import SUFFIX
 from rgbtrack_app.parts import Parts
-from rgbtrack_app.work.collecting import projects_in
+from rgbtrack_app.work.collecting import are_many
 
 
 class Dropping(QObject):
@@ -26,6 +27,7 @@ class Dropping(QObject):
         """A video, folder or project opens. Meshes, a calibration and a mask go into the project.
 
         Several clips or projects go into the list of clips, and a calibration that comes with them is theirs.
+        A mesh that comes with them is of new work, which begins with the first.
         """
         workspace = self._parts.workspace
         known = {*MESH_SUFFIXES, *CAMERA_SUFFIXES, *IMAGE_SUFFIXES}
@@ -36,22 +38,20 @@ class Dropping(QObject):
             workspace.tell("Open a video first, or drop it together with these files.")
             return
         rest = [path for path in paths if path not in clips]
+        # A mesh's material may have been dropped with it.
+        clips = [path for path in clips if path.is_dir() or path.suffix.lower() in (*VIDEO_SUFFIXES, SUFFIX)] or clips[
+            :1
+        ]
         self._before = workspace.project if clips else None
         with workspace.guarded():
-            if len(clips) > 1 or any(
-                path.is_dir() and (projects_in(path) or clips_in(path) != [path]) for path in clips
-            ):
-                self._before = None
-                cameras = [path for path in rest if path.suffix.lower() in CAMERA_SUFFIXES and self._has_camera()]
-                self._parts.collecting.take(clips, next(iter(cameras), None))
-                rest = [path for path in rest if path not in cameras]
+            if are_many(clips):
+                afresh = not workspace.project or any(path.suffix.lower() in MESH_SUFFIXES for path in rest)
+                camera = next((path for path in rest if path.suffix.lower() in CAMERA_SUFFIXES), None)
+                self._parts.collecting.take(clips, camera, afresh)
             elif clips:
                 self._parts.projects.open(clips[0])
         self._waiting = rest
         self._take_waiting()
-
-    def _has_camera(self) -> bool:
-        return bool(self._parts.workspace.project and self._parts.workspace.document.camera)
 
     def _take_waiting(self) -> None:
         workspace, importing = self._parts.workspace, self._parts.importing

@@ -7,16 +7,22 @@ from pathlib import Path
 
 from rgbtrack.errors import InputError
 from rgbtrack.files import MANIFEST
-from rgbtrack.inputs.folders import list_files
+from rgbtrack.inputs.folders import IMAGE_SUFFIXES, list_files
 from rgbtrack.names import unused_name
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi", ".webm", ".m4v", ".mts", ".mpg")
-_DEPTH = 2
+_DEPTH, _FRAMES_EACH = 2, 10
 
 
 def clips_in(path: Path) -> list[Path]:
     """A folder's videos and folders with `rgb/`, down to two folders below it. Anything else stands for itself."""
-    return (list(_clips_in(path, _DEPTH)) if path.is_dir() else []) or [path]
+    clips = list(_clips_in(path, _DEPTH)) if path.is_dir() else []
+    return clips if clips and not is_of_frames(path, len(clips)) else [path]
+
+
+def is_of_frames(folder: Path, others: int) -> bool:
+    """Whether a folder is a clip itself, although a few videos or projects lie among its images."""
+    return len(list_files(folder, IMAGE_SUFFIXES)) > _FRAMES_EACH * others
 
 
 def distinct_stems(clips: Sequence[Path]) -> list[str]:

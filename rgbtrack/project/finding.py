@@ -67,8 +67,9 @@ class Finder:
             done = done.but(found=(*done.found, find.frame))
             project.edit(edits.take_find, thing.id, done, {find.frame: seed}, doubt.frames)
             return True
-        for thing in (thing for thing in project.document.objects if thing.search and thing.search.searches_left):
-            project.amend(edits.take_find, thing.id, thing.search.but(searches_left=0))
+        for thing in project.document.objects:
+            if thing.search and thing.search.searches_left:
+                project.amend(edits.take_find, thing.id, thing.search.but(searches_left=0))
         return False
 
     def _find_in(self, project: Project, thing: TrackedObject, doubt: Doubt) -> Find | None:

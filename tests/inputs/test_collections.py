@@ -14,6 +14,8 @@ def test_a_folders_clips_are_its_videos_and_layouts(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     assert clips_in(tmp_path) == [tmp_path / name for name in ("take2.mp4", "take10.MOV", "day/a.mkv", "day/b")]
+    for name in ("overlay.mp4", *(f"{n}.png" for n in range(20))):
+        (tmp_path / "frames" / name).touch()
     for name in ("frames", "day/b", "take2.mp4", "missing"):
         assert clips_in(tmp_path / name) == [tmp_path / name]
 

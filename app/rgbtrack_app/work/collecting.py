@@ -11,7 +11,7 @@ from rgbtrack.errors import InputError
 from rgbtrack.files import check_writable
 from rgbtrack.geometry.lens import Lens
 from rgbtrack.inputs.camera import ShapeMismatchError
-from rgbtrack.inputs.collection import clips_in
+from rgbtrack.inputs.collection import clips_in, is_of_frames
 from rgbtrack.inputs.folders import list_files
 from rgbtrack.inputs.intrinsics import AmbiguousLensError
 from rgbtrack.inputs.layout import find_layout
@@ -29,7 +29,15 @@ from rgbtrack_app.workspace import Workspace
 
 def projects_in(path: Path) -> list[Path]:
     """A project's file, or those of a folder."""
-    return list_files(path, {SUFFIX}) if path.is_dir() else [path] * (path.suffix.lower() == SUFFIX)
+    if not path.is_dir():
+        return [path] * (path.suffix.lower() == SUFFIX)
+    projects = list_files(path, {SUFFIX})
+    return [] if (path / "rgb").is_dir() or is_of_frames(path, len(projects)) else projects
+
+
+def are_many(paths: Sequence[Path]) -> bool:
+    """Whether they are for the list of clips, and not one clip or project to open."""
+    return len(paths) > 1 or any(path.is_dir() and (projects_in(path) or clips_in(path) != [path]) for path in paths)
 
 
 class Collecting(QObject):
@@ -63,16 +71,22 @@ class Collecting(QObject):
         own = self._workspace.project and self._workspace.document.clip.path
         return [clip for clip in self._held[0] if _place(clip) != own] if own and own == self._held_for else []
 
-    def take(self, paths: Sequence[Path], camera: Path | None = None) -> None:
-        """Projects, videos and folders of either. Without an open project, the first clip gets one."""
+    def take(self, paths: Sequence[Path], camera: Path | None = None, afresh: bool = False) -> None:
+        """Projects, videos and folders of either. With no project open, or `afresh`, the first clip gets one."""
         with self._workspace.guarded():
             videos = [clip for path in paths for clip in clips_in(path) if not projects_in(clip)]
             if not videos:
                 self._list([project.resolve() for path in paths for project in projects_in(path)])
+            elif afresh or not self._workspace.project:
+                self._hold(videos, None, _place(videos[0]))
+                self._projects.open(videos[0])
             elif self.is_finished:
                 self._add(videos, camera)
             else:
-                self._hold(videos, camera)
+                self._hold(videos, camera, self._workspace.document.clip.path)
+                self._workspace.tell(
+                    "Mark and track every object in this clip first. They are then found in the others."
+                )
 
     def take_waiting(self) -> None:
         """Once the open project is tracked."""
@@ -124,14 +138,8 @@ class Collecting(QObject):
         if not self._clips.current:
             self._projects.open(paths[0])
 
-    def _hold(self, videos: list[Path], camera: Path | None) -> None:
-        project = self._workspace.project
-        self._held = videos, camera if project else None
-        self._held_for = project.document.clip.path if project else _place(videos[0])
-        if project:
-            self._workspace.tell("Mark and track every object in this clip first. They are then found in the others.")
-        else:
-            self._projects.open(videos[0])
+    def _hold(self, videos: list[Path], camera: Path | None, first: Path) -> None:
+        self._held, self._held_for = (videos, camera), first
         self.changed.emit()
 
     def _add(self, videos: list[Path], camera: Path | None, folder: Path | None = None) -> None:
