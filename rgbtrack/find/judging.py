@@ -20,16 +20,19 @@ from rgbtrack.hypotheses.seeds import Registered, register_mask
 from rgbtrack.segment.sam2 import Segmenter
 from rgbtrack.verify.measurements import MEASUREMENTS
 
-_LIKENESS = np.array([(0.56, 0.03), (0.12, 0.06), (0.55, 0.1)])
-"""For each of `Likeness`: the value at which it speaks neither way, and the step that makes one of log-odds."""
-_FIT = np.array([(1.0, 1.0), (0.3, 0.5), (0.5, 0.1)])
-"""The same for the verifier's log-odds, for those from the picture alone, and for the pose's overlap with the mask."""
+_LIKENESS = np.array([(0.55, 0.03), (0.12, 0.06), (0.55, 0.1), (0.68, 0.03)])
+"""For each of `Likeness`, and then for the features and the colours together: the value at which it speaks neither way,
+and the step that makes one of log-odds."""
+_COLOURS_WORTH = 0.2
+_FIT = np.array([(1.0, 1.0), (0.3, 0.5), (0.5, 0.1), (1.2, 0.5)])
+"""The same for the verifier's log-odds, for those from the picture alone, for the pose's overlap with the mask, and for
+the comparer's likeness."""
 _REGISTERED = 2
 """Of the masks at one place, the most like the object."""
 _HIDDEN, _CUT = 4.0, 1.5
 """What it would cost a find to be wholly hidden, and what it costs to reach the picture's border."""
 _SAME_THING = 0.3
-_OVERLAP = MEASUREMENTS.index("overlap")
+_MEASURED = [MEASUREMENTS.index(name) for name in ("overlap", "likeness")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +69,7 @@ def judge(
             yield error
             continue
         inputs, verifier = registered.finding.inputs, registered.verifier
-        fits = np.column_stack([verifier.log_odds(inputs), verifier.alone(inputs), inputs[:, _OVERLAP]])
+        fits = np.column_stack([verifier.log_odds(inputs), verifier.alone(inputs), inputs[:, _MEASURED]])
         odds, overlap = max((_odds(likeness, fit), fit[2]) for fit in fits)
         is_cut = bool(((mask.corners < 1) | (mask.corners > (camera.width - 2, camera.height - 2))).any())
         if odds > 0:
@@ -83,4 +86,5 @@ def _likely(gallery: Gallery, frame: Frame, masks: Sequence[Region]) -> list[tup
 
 def _odds(likeness: Likeness, fit: Sequence[float] = ()) -> float:
     levels, steps = np.vstack([_LIKENESS, _FIT[: len(fit)]]).T
-    return float(-logsumexp((levels - [*likeness, *fit]) / steps))
+    together = likeness.features + _COLOURS_WORTH * likeness.colours
+    return float(-logsumexp((levels - [*likeness, together, *fit]) / steps))

@@ -15,10 +15,10 @@ from rgbtrack.inputs.clip import Clip, read_frame, sample, spread
 from rgbtrack.propose.registration import MissedIntervalError
 from rgbtrack.segment.sam2 import Segmenter
 
-_GLANCES, _SECONDS = (8, 60), 1.0
-"""The fewest and the most frames that are glanced at, and the time between them otherwise."""
-_CLOSE_LOOKS, _SURE = 5, 2.0
-"""The most frames that are looked at closely for each object, and the merit of a find after which no more are."""
+_MOST_GLANCES, _SECONDS = 60, 1.0
+"""The most frames that are glanced at, and the time between them otherwise."""
+_SURE = 1.0
+"""The merit of a find after which no more frames are looked at."""
 
 
 @dataclass(eq=False)
@@ -41,27 +41,36 @@ class Sought:
         return max(options, key=lambda finds: (len(finds), finds[-1].merit), default=[])
 
     @property
+    def is_found(self) -> bool:
+        """Whether a further search would gain little."""
+        return len(self.best) == self.count and self.best[-1].merit > _SURE
+
+    @property
     def crowded(self) -> int | None:
         """A frame that shows more of them than there should be."""
         return next((frame for frame, finds in self.finds.items() if len(finds) > self.count), None)
 
 
-def frames_to_search(clip: Clip, frames: Sequence[int], fewest: int = _GLANCES[0]) -> list[int]:
+def frames_to_search(clip: Clip, frames: Sequence[int], fewest: int) -> list[int]:
     """Evenly spread over some rising frames."""
     seconds = clip.times[frames[-1]] - clip.times[frames[0]]
-    return spread(frames, int(np.clip(seconds / _SECONDS, fewest, _GLANCES[1])))
+    return spread(frames, int(np.clip(seconds / _SECONDS, fewest, _MOST_GLANCES)))
 
 
 def search(
     clip: Clip,
     frames: Sequence[int],
+    looks: int,
     wanted: Sequence[Sought],
     others: Sequence[Sought],
     report: Callable[[int, int], None],
 ) -> None:
-    """Fill in what is found. The `others` are not looked for, but get any thing that is more like one of them."""
+    """Fill in what is found, with up to `looks` close ones for each object that is wanted.
+
+    The `others` are not looked for, but get any thing that is more like one of them.
+    """
     objects, leads = [*wanted, *others], dict[int, dict[Sought, list[Lead]]]()
-    side, steps = max(own.gallery.side for own in objects), len(frames) + _CLOSE_LOOKS * len(wanted)
+    side, steps = max(own.gallery.side for own in objects), len(frames) + looks * len(wanted)
     for frame in sample(clip, frames):
         report(len(leads), steps)
         patches, size = patches_of(wanted[0].gallery.network, frame.image, side), (clip.width, clip.height)
@@ -69,15 +78,15 @@ def search(
     seen: set[int] = set()
     for own in wanted:
         heats = {index: found[own][0].heat for index, found in leads.items() if found[own]}
-        for index in sorted(heats, key=heats.__getitem__, reverse=True)[:_CLOSE_LOOKS]:
-            if index not in seen and not (len(own.best) == own.count and own.best[-1].merit > _SURE):
+        for index in sorted(heats, key=heats.__getitem__, reverse=True)[:looks]:
+            if index not in seen and not own.is_found:
                 report(len(frames) + len(seen), steps)
                 seen.add(index)
                 _look_closely(read_frame(clip, index), leads[index])
 
 
 def _look_closely(frame: Frame, leads: dict[Sought, list[Lead]]) -> None:
-    segmenter, found = Segmenter(frame, next(iter(leads)).target.settings), []
+    segmenter, found = Segmenter(frame, next(iter(leads)).target.settings, quick=True), []
     for own, lead in [(sought, lead) for sought in leads for lead in leads[sought]]:
         for outcome in judge(own.target, own.gallery, segmenter, lead, own.z_range):
             if isinstance(outcome, MissedIntervalError):

@@ -107,7 +107,9 @@ class Search(Strict):
     """The frames on which it gave seeds."""
     searches_left: FrameIndex = 0
     searched: Spans = Spans()
-    """How many doubtful stretches may yet be searched again, and those that have been."""
+    """How often a doubtful stretch may yet be searched, and the frames that need not be again."""
+    held: FrameIndex | None = None
+    """While the last of those seeds is on trial: how many frames were `tracking` without it."""
     another: FrameIndex | None = None
     """A frame that shows one more of it than the project has."""
     remark: str = ""

@@ -71,9 +71,9 @@ class Prompt:
             raise InputError(f"The box lies outside the {width}×{height} picture.")
 
 
-@lru_cache(2)
-def load_sam2(name: str, device: str, video: bool = False) -> Any:
-    """SAM2 from the hub or a folder, with an input size that suits the device."""
+@lru_cache(3)
+def load_sam2(name: str, device: str, video: bool = False, quick: bool = False) -> Any:
+    """SAM2 from the hub or a folder, with an input size that suits the device. The memory is always `quick`."""
     with fetching(name, "A mask file works without it.") as transformers:
         size = _GPU_INPUT if choose_device(device).type != "cpu" else _CPU_MEMORY_INPUT if video else _CPU_INPUT
         model_class = transformers.Sam2VideoModel if video else transformers.Sam2Model
@@ -84,7 +84,7 @@ def load_sam2(name: str, device: str, video: bool = False) -> Any:
         if video:
             config.image_size, config.memory_attention_rope_feat_sizes = size, [size // 16] * 2
         return load_weights(
-            model_class, name, device, config=config, dtype=fastest_precision(device) if video else None
+            model_class, name, device, config=config, dtype=fastest_precision(device) if video or quick else None
         )
 
 
@@ -100,9 +100,10 @@ def region_from_logits(logits: Any, window: Window) -> Region | None:
 class Segmenter:
     """Answers prompts on one frame. The first takes a second or two on a CPU; further ones reuse its work."""
 
-    def __init__(self, frame: Frame, settings: Settings) -> None:
+    def __init__(self, frame: Frame, settings: Settings, quick: bool = False) -> None:
+        """A `quick` one, which is for many frames, computes with fewer digits where that is faster."""
         self.frame = frame
-        self._model = load_sam2(settings.sam2_model, settings.device)
+        self._model = load_sam2(settings.sam2_model, settings.device, quick=quick)
         self._size = self._model.config.prompt_encoder_config.image_size
         height, width = frame.image.shape[:2]
         self._whole = self._window = Window(0, 0, width, height)
@@ -149,7 +150,7 @@ class Segmenter:
     def _embed(self, window: Window) -> Any:
         pixels = to_input(window.cut(self.frame.image), (self._size, self._size), self._model.device)
         with load_torch().inference_mode():
-            return self._model.get_image_embeddings(pixels)
+            return self._model.get_image_embeddings(pixels.to(self._model.dtype))
 
     def _decode(self, prompt: Prompt, window: Window) -> list[Region]:
         """From a click, a patterned object's whole mask is often ragged. Its box then makes a far better prompt.

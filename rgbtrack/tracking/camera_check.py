@@ -112,7 +112,9 @@ def _zoom(camera: Camera, views: Sequence[View], backgrounds: dict[int, Backgrou
     views = [view for view in views if view.index in zoomed]
     costs = np.array([view.refit(camera.with_focal(math.exp(zoomed[view.index])))[0] for view in views])
     furthest = int(np.argmax(abs(growths)))
-    is_flat = pictures[start].growth_to(pictures[furthest])[1]
+    directly, is_flat = pictures[start].growth_to(pictures[furthest])
+    if is_flat and abs(directly) < _ZOOM_NOISE:  # on the way, an arm was taken for the background
+        return None
     if _saving(_costs(views, camera), costs) < (-_CLEARLY if is_flat else _CLEARLY):
         return None
     return Objection(
