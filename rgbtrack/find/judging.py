@@ -24,9 +24,11 @@ _LIKENESS = np.array([(0.55, 0.03), (0.12, 0.06), (0.55, 0.1), (0.68, 0.03)])
 """For each of `Likeness`, and then for the features and the colours together: the value at which it speaks neither way,
 and the step that makes one of log-odds."""
 _COLOURS_WORTH = 0.2
-_FIT = np.array([(1.0, 1.0), (0.3, 0.5), (0.5, 0.1), (1.2, 0.5)])
+_FIT = np.array([(1.0, 1.0), (0.3, 0.5), (0.6, 0.1), (1.2, 0.5)])
 """The same for the verifier's log-odds, for those from the picture alone, for the pose's overlap with the mask, and for
 the comparer's likeness."""
+_ACCEPTED = 0.8
+"""A miss costs one click, and a wrong find a clip of wrong labels."""
 _REGISTERED = 2
 """Of the masks at one place, the most like the object."""
 _HIDDEN, _CUT = 4.0, 1.5
@@ -37,7 +39,7 @@ _MEASURED = [MEASUREMENTS.index(name) for name in ("overlap", "likeness")]
 
 @dataclass(frozen=True, eq=False)
 class Find:
-    """A mask that is more likely of the object than not."""
+    """A mask that is taken to be of the object."""
 
     frame: int
     mask: Region
@@ -72,7 +74,7 @@ def judge(
         fits = np.column_stack([verifier.log_odds(inputs), verifier.alone(inputs), inputs[:, _MEASURED]])
         odds, overlap = max((_odds(likeness, fit), fit[2]) for fit in fits)
         is_cut = bool(((mask.corners < 1) | (mask.corners > (camera.width - 2, camera.height - 2))).any())
-        if odds > 0:
+        if odds > _ACCEPTED:
             yield Find(frame.index, mask, registered, odds - _HIDDEN * (1 - overlap) - _CUT * is_cut)
 
 
@@ -80,7 +82,8 @@ def _likely(gallery: Gallery, frame: Frame, masks: Sequence[Region]) -> list[tup
     """Those that look enough like the object, the most first."""
     likenesses = gallery.likeness([Cutting.around(frame.image, mask) for mask in masks]) if masks else []
     return sorted(
-        (own for own in zip(likenesses, masks, strict=True) if _odds(own[0]) > 0), key=lambda own: -own[0].features
+        (own for own in zip(likenesses, masks, strict=True) if _odds(own[0]) > _ACCEPTED),
+        key=lambda own: -own[0].features,
     )
 
 

@@ -17,7 +17,7 @@ from rgbtrack.segment.sam2 import Segmenter
 
 _MOST_GLANCES, _SECONDS = 60, 1.0
 """The most frames that are glanced at, and the time between them otherwise."""
-_SURE = 1.0
+_SURE = 1.2
 """The merit of a find after which no more frames are looked at."""
 
 

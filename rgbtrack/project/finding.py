@@ -1,11 +1,12 @@
 """Gives a project its seeds with no click: a first one for each object, and more where tracking has lost it."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from rgbtrack.find.examples import drawn_examples
+from rgbtrack.find.examples import Example, drawn_examples
 from rgbtrack.find.gallery import Gallery, whole_dinov2
 from rgbtrack.find.judging import Find
 from rgbtrack.find.search import Sought, frames_to_search, search
@@ -36,7 +37,9 @@ class Finder:
     """For one clip."""
 
     def __init__(self, template: Template, report: Report = lambda *_: None) -> None:
-        self._template, self._report = template, report
+        self._examples = {thing.mesh_choice: template.examples[thing.id] for thing in template.document.objects[::-1]}
+        self._galleries: dict[tuple[MeshChoice, tuple[int, ...]], Gallery] = {}
+        self._report = report
 
     def seed(self, project: Project) -> None:
         """For a project that has the template's objects and no seed. One that is not found is `lost` throughout."""
@@ -99,19 +102,24 @@ class Finder:
         for thing in project.document.objects:
             if known := sought.get(thing.mesh_choice):
                 known.count += 1
-            elif gallery := self._galleries.get(thing.mesh_choice):
-                sought[thing.mesh_choice] = Sought(target_of(project.document, thing), gallery, thing.z_range)
+            elif thing.mesh_choice in self._examples:
+                target, gallery = target_of(project.document, thing), self._gallery(project, thing)
+                sought[thing.mesh_choice] = Sought(target, gallery, thing.z_range)
         return sought
 
-    @cached_property
-    def _galleries(self) -> dict[MeshChoice, Gallery]:
-        document = self._template.document
-        network = whole_dinov2(document.settings.dinov2_model, document.settings.device)
-        firsts = {thing.mesh_choice: thing for thing in reversed(document.objects)}
-        return {
-            mesh: Gallery(network, self._template.examples[thing.id], drawn_examples(model_of(document, thing)))
-            for mesh, thing in firsts.items()
-        }
+    def _gallery(self, project: Project, thing: TrackedObject) -> Gallery:
+        """Once it has been found, its first find is an example too: the only one in this clip's light."""
+        first = thing.search.found[:1] if thing.search else ()
+        if (key := (thing.mesh_choice, first)) not in self._galleries:
+            examples, settings = self._examples[thing.mesh_choice], project.document.settings
+            masks = {frame: mask for frame in first if frame in thing.seeds and (mask := thing.seeds[frame].mask)}
+            own = [Example.of(read_frame(project.clip, frame).image, mask) for frame, mask in masks.items()]
+            self._galleries[key] = Gallery(
+                whole_dinov2(settings.dinov2_model, settings.device),
+                replace(examples, seen=(*examples.seen, *own)),
+                drawn_examples(model_of(project.document, thing)),
+            )
+        return self._galleries[key]
 
 
 def _is_ours(thing: TrackedObject) -> bool:
