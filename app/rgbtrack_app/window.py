@@ -148,8 +148,8 @@ class MainWindow(QMainWindow):
     def _offer_clips(self) -> None:
         """The panel is there while there is a list, and comes to the front when that grows."""
         clips, dock = self.parts.clips, self.docks["Clips"]
-        if len(clips.entries) != self._listed:
-            self._listed = len(clips.entries)
+        if (listed := len(clips.entries) + bool(clips.current)) != self._listed:
+            self._listed = listed
             dock.setVisible(bool(clips.entries and (self.parts.workspace.project or clips.steps)))
             QTimer.singleShot(0, self, (dock if clips.current else self.docks["Objects"]).raise_)
 

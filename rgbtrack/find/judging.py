@@ -24,9 +24,8 @@ _LIKENESS = np.array([(0.55, 0.03), (0.12, 0.06), (0.55, 0.1), (0.68, 0.03)])
 """For each of `Likeness`, and then for the features and the colours together: the value at which it speaks neither way,
 and the step that makes one of log-odds."""
 _COLOURS_WORTH = 0.2
-_FIT = np.array([(1.0, 1.0), (0.3, 0.5), (0.6, 0.1), (1.2, 0.5)])
-"""The same for the verifier's log-odds, for those from the picture alone, for the pose's overlap with the mask, and for
-the comparer's likeness."""
+_FIT = np.array([(1.0, 1.0), (0.3, 0.5), (0.6, 0.1)])
+"""The same for the verifier's log-odds, for those from the picture alone, and for the pose's overlap with the mask."""
 _ACCEPTED = 0.8
 """A miss costs one click, and a wrong find a clip of wrong labels."""
 _REGISTERED = 2
@@ -34,7 +33,7 @@ _REGISTERED = 2
 _HIDDEN, _CUT = 4.0, 1.5
 """What it would cost a find to be wholly hidden, and what it costs to reach the picture's border."""
 _SAME_THING = 0.3
-_MEASURED = [MEASUREMENTS.index(name) for name in ("overlap", "likeness")]
+_OVERLAP = MEASUREMENTS.index("overlap")
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +70,7 @@ def judge(
             yield error
             continue
         inputs, verifier = registered.finding.inputs, registered.verifier
-        fits = np.column_stack([verifier.log_odds(inputs), verifier.alone(inputs), inputs[:, _MEASURED]])
+        fits = np.column_stack([verifier.log_odds(inputs), verifier.alone(inputs), inputs[:, _OVERLAP]])
         odds, overlap = max((_odds(likeness, fit), fit[2]) for fit in fits)
         is_cut = bool(((mask.corners < 1) | (mask.corners > (camera.width - 2, camera.height - 2))).any())
         if odds > _ACCEPTED:

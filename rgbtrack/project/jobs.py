@@ -58,11 +58,11 @@ class Outcome:
         return not self.summaries or is_ambiguous or any(summary.to_check for summary in self.summaries)
 
     @property
-    def held(self) -> float:
+    def held(self) -> float | None:
         """The share of its objects' frames that is `tracking` or `placed`, of those that are not absent."""
         counts = [(state, count) for summary in self.summaries for state, count in summary.counts.items()]
         present = sum(count for state, count in counts if state is not State.ABSENT)
-        return sum(count for state, count in counts if state in VOUCHED) / present if present else float(bool(counts))
+        return sum(count for state, count in counts if state in VOUCHED) / present if present else None
 
 
 def carry_out(job: Job, report: Callable[[Step], None]) -> Outcome:

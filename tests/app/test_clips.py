@@ -29,6 +29,7 @@ def test_from_a_folder_of_videos_and_one_click_to_a_training_set(sit_down, tmp_p
     person.click(person.window.next_step.buttons["other_clips"])
     assert not person.window.findChildren(Form)
     assert person.workspace.project.path == clips / "thing projects/take1.rgbtrack"
+    assert not person.window.clips.visibleRegion().isEmpty()
     lines = listed(person)
     assert lines[0].startswith("take4\nFailed")
     assert lines[1:] == ["0%  take3\nIt was not found", *(f"100%  take{n}\nNothing needs a look" for n in (1, 2))]
@@ -36,7 +37,7 @@ def test_from_a_folder_of_videos_and_one_click_to_a_training_set(sit_down, tmp_p
     person.press("W")
     assert (person.workspace.project.path.stem, person.workspace.selection) == ("take3", range(2))
     person.press("X")
-    assert listed(person)[3] == "100%  take3\nNothing needs a look"
+    assert listed(person)[3] == "take3\nNo object is there"
 
     person.open("Ctrl+E", out := tmp_path / "set")
     assert person.form.findChild(QComboBox, "Clips").currentText() == "All 3"

@@ -69,8 +69,10 @@ class ClipsPanel(QWidget):
             return State.PENDING, "", "Not tracked yet"
         if outcome.failure:
             return State.LOST, "", f"Failed: {outcome.failure}"
-        share, doubts = f"{int(100 * outcome.held)}%  ", outcome.doubts
+        share, doubts = "" if outcome.held is None else f"{int(100 * outcome.held)}%  ", outcome.doubts
         if not doubts:
-            return State.TRACKING, share, "Nothing needs a look"
+            return (
+                (State.TRACKING, share, "Nothing needs a look") if share else (State.ABSENT, "", "No object is there")
+            )
         state = {Reason.OPEN: State.PENDING, Reason.NOT_FOUND: State.LOST}.get(doubts[0].reason, State.RECOVERING)
         return state, share, doubts[0].reason.capitalize() + f", and {len(doubts) - 1} more" * (len(doubts) > 1)

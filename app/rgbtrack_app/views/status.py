@@ -70,16 +70,23 @@ class Activity(QStatusBar):
         self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedSize(110, 12)
         self.cancel = QToolButton(text="Cancel", autoRaise=True)
-        self.cancel.clicked.connect(
-            lambda: parts.workspace.worker.cancel() if parts.workspace.worker.activity else parts.tracking.pause()
-        )
+        self.cancel.clicked.connect(self._cancel)
         self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 6)
         for widget in (self.text, self._bar, self.cancel):
             self.addPermanentWidget(widget)
         self._timer = QTimer(self, interval=200)
-        for signal in (self._timer.timeout, parts.workspace.worker.busy_changed, parts.tracking.worker.busy_changed):
+        owners = parts.workspace, parts.tracking, parts.clips
+        for signal in (self._timer.timeout, *(owner.worker.busy_changed for owner in owners)):
             signal.connect(self._refresh)
         self._refresh()
+
+    def _cancel(self) -> None:
+        """Whatever is shown."""
+        parts = self._parts
+        if parts.workspace.worker.activity:
+            parts.workspace.worker.cancel()
+        else:
+            (parts.tracking if parts.tracking.running else parts.clips).pause()
 
     def _refresh(self) -> None:
         worker, tracking = self._parts.workspace.worker, self._parts.tracking
@@ -89,6 +96,9 @@ class Activity(QStatusBar):
             text = f"Tracking {done} of {total}" + f", {tracking.rate:.0f} frames a second" * bool(tracking.rate)
             if tracking.activity:
                 text, done, total = tracking.activity, 0, 0
+        if not text and (steps := self._parts.clips.steps):
+            text, total = f"Clips to track: {len(steps)}", len(self._parts.clips.entries)
+            done = total - len(steps)
         self.text.setText(text or "")
         self._bar.setRange(0, total)
         self._bar.setValue(done)
