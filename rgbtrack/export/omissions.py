@@ -18,6 +18,7 @@ class Omission(StrEnum):
     RECOVERING = "an object's pose is in doubt (recovering)"
     LOST = "an object is lost, and may show all the same. Mark it absent where it does not"
     PLACED = "an object is only placed, and a part of it shows"
+    ANOTHER = "their clip shows one more thing like an object. Add a copy for it, or approve that frame"
     EMPTY = "no object is in them"
     UNREADABLE = "they cannot be decoded"
 
@@ -28,7 +29,7 @@ def omissions(selection: Selection, trajectory: Trajectory, frames: range, has_p
     Even where the witness sees nothing, one `lost` frame in ten shows the object. Only a given mask can rule that out.
     """
     thing, project = trajectory.thing, selection.project
-    track, found = project.tracks[thing.id], {}
+    track, found = project.tracks[thing.id], dict.fromkeys(() if thing.unclaimed is None else frames, Omission.ANOTHER)
     masks = thing.masks and MaskFolder(thing.masks.path, project.clip, thing.mask_id)
     for frame in frames:
         match trajectory.states[frame]:

@@ -154,6 +154,12 @@ class TrackedObject(Strict):
         return self.search is not None and not self.search.found and not self.seeds
 
     @property
+    def unclaimed(self) -> int | None:
+        """A frame on which one more like it was found, until a person has added a copy or approved that frame."""
+        frame = self.search.another if self.search else None
+        return None if frame is None or frame in self.approved else frame
+
+    @property
     def stated(self) -> "TrackedObject":
         """What the person has said of it, without what tracking has made of that."""
         return self.but(coverage=Coverage())

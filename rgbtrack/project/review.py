@@ -123,7 +123,7 @@ def _doubts(track: Track) -> Iterator[Doubt]:
         worth = _UNSEEN_WORTH * len(run) + _FRINGE_WORTH * int(np.count_nonzero(seen[run]))
         reason, worth = (Reason.NOT_FOUND, len(run)) if track.thing.was_not_found else (Reason.UNSEEN, worth)
         yield Doubt(id, run, reason, _best_frame(run, need[run], ease[run]), worth)
-    if track.thing.search and (another := track.thing.search.another) is not None and not approved[another]:
+    if (another := track.thing.unclaimed) is not None:
         yield Doubt(id, range(another, another + 1), Reason.ANOTHER, another, len(track) / 2)
     pairs, is_done = (range(frame - 1, frame + 1) for frame in jumps(track).tolist()), approved | to_do
     for run in Spans.of_frames(

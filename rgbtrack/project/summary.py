@@ -47,6 +47,6 @@ def _on_search(thing: TrackedObject) -> tuple[str, ...]:
         return ()
     if thing.was_not_found:
         return (f"It was not found on the {search.frames} frames that were searched. {search.remark}".strip(),)
-    if search.another is None or search.another in thing.approved:
+    if thing.unclaimed is None:
         return ()
-    return (f"Frame {search.another} shows one more thing like it, which a data set would lack a label for.",)
+    return (f"Frame {thing.unclaimed} shows one more thing like it. Add a copy for that, or approve the frame.",)

@@ -19,8 +19,9 @@ from rgbtrack.export.splitting import validation_clips
 from rgbtrack.export.yolo import one_polygon
 from rgbtrack.geometry.region import Region
 from rgbtrack.project import edits
-from rgbtrack.project.document import CameraSource
+from rgbtrack.project.document import CameraSource, Search
 from rgbtrack.project.project import Project
+from rgbtrack.project.spans import Spans
 from rgbtrack.tracking.results import Result, State
 from tests.scenes import CAMERA, CARTON, Footage, box, drift, painted
 from tests.strategies import generators
@@ -146,6 +147,17 @@ def test_projects_of_one_clip_give_each_other_the_labels_that_they_lack(run, foo
     assert run("export", *both, "--format", "coco", "-o", tmp_path / "set")[0] == 0
     coco = COCO(tmp_path / "set/instances_train.json")
     assert [[annotation["category_id"] for annotation in coco.imgToAnns[id]] for id in coco.imgs] == [[1, 2]] * 4
+
+
+def test_a_clip_that_shows_one_more_such_thing_waits_for_a_person(run, projects, tmp_path):
+    with Project.open(projects[1]) as project:
+        project.edit(edits.take_find, 1, Search(frames=8, found=(0,), another=2))
+        assert (
+            "8 left out: their clip shows one more"
+            in run("export", *projects, "--format", "yolo", "-o", tmp_path / "a")[2]
+        )
+        project.edit(edits.set_approved, 1, Spans.of(range(2, 3)))
+        assert "21 pictures" in run("export", *projects, "--format", "yolo", "-o", tmp_path / "b")[2]
 
 
 def test_meshes_that_differ_only_in_colour_are_two_classes(run, tmp_path):

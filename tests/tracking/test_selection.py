@@ -55,6 +55,14 @@ def test_the_best_of_several_poor_poses_is_not_believed():
     assert held(clip([(-2, -9)] * 6)) == [None] * 6
 
 
+@pytest.mark.parametrize(("distance", "visible", "is_held"), [(1.6, 1.0, True), (0.55, 0.5, True), (1.6, 0.5, False)])
+def test_a_far_object_that_is_partly_hidden_does_not_tell_its_distance(distance, visible, is_held):
+    row = as_row({"shading": 7, "overlap": 1, "visible share": visible, "firmness": 6})
+    candidate = Candidate((0, 0), "test", pose(z=distance), row)
+    findings = [finding.with_candidate(TARGET, candidate) for finding in clip([()] * 4)]
+    assert held(findings) == [0 if is_held else None] * 4
+
+
 def test_a_jump_is_not_believed_unless_the_footage_is_cut():
     odds = [(7, None)] * 4 + [(None, 7)] * 4
     assert None in held(clip(odds))[3:5]

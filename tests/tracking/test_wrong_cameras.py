@@ -13,7 +13,9 @@ from rgbtrack.geometry.camera import Camera
 from rgbtrack.project import edits
 from rgbtrack.project.events import change_at
 from rgbtrack.project.project import Project
+from rgbtrack.tracking.camera_check import objection_to
 from rgbtrack.tracking.results import State
+from rgbtrack.tracking.zoom import Background
 from tests.scenes import CAMERA, CARTON, Footage, drift, gap, read_csv
 
 NEAR = drift(8, x=(-0.1, 0.1), y=(0.03, -0.03), z=(0.42, 0.45), turn=(0.4, 1.1))
@@ -64,6 +66,24 @@ def test_the_frames_after_a_zoom_are_not_tracking(tmp_path):
         footage.check(project, range(4))
         assert "zoom" in project.tracks[1].verdict.notes[0]
         assert "camera" in change_at(project, 1, int(project.tracks[1].changes()[0])).event.check.name
+
+
+def test_an_arm_that_comes_closer_before_a_still_background_is_no_zoom():
+    random = np.random.default_rng(0)
+    points, looks = (
+        random.uniform(0, 300, (3, 60, 2)).astype(np.float32),
+        random.integers(0, 256, (3, 60, 32), np.uint8),
+    )
+    table, arm, sleeve = range(3)
+    shown = {table: 1, arm: 1}, {arm: 1.1, sleeve: 1}, {table: 1, sleeve: 1.02}
+    backgrounds = {
+        frame: Background(
+            np.vstack([points[n] * size for n, size in own.items()]), np.vstack(looks[list(own)]), 400 * 300, 1
+        )
+        for frame, own in enumerate(shown)
+    }
+    assert backgrounds[0].growth_to(backgrounds[1])[0] == pytest.approx(np.log(1.1))
+    assert objection_to(CAMERA, [], backgrounds, 0) is None
 
 
 def test_an_object_that_comes_closer_is_no_zoom(tmp_path):
