@@ -3,8 +3,9 @@
 Any box fits a box's mesh, and DINOv2 takes any toy block for another.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import logsumexp
@@ -17,6 +18,7 @@ from rgbtrack.find.leads import Lead, masks_around, masks_at
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.geometry.region import Region
 from rgbtrack.hypotheses.seeds import Registered, register_mask
+from rgbtrack.propose.registration import MissedIntervalError
 from rgbtrack.segment.sam2 import Segmenter
 from rgbtrack.verify.measurements import MEASUREMENTS
 
@@ -32,7 +34,8 @@ _REGISTERED = 2
 """Of the masks at one place, the most like the object."""
 _HIDDEN, _CUT = 4.0, 1.5
 """What it would cost a find to be wholly hidden, and what it costs to reach the picture's border."""
-_SAME_THING = 0.3
+_SAME_THING, _ALIKE = 0.3, 0.85
+"""The share of the smaller of two masks that lies on one thing, and the overlap of two outlines of all of it."""
 _OVERLAP = MEASUREMENTS.index("overlap")
 
 
@@ -54,27 +57,40 @@ class Find:
 
 def judge(
     target: Target, gallery: Gallery, segmenter: Segmenter, lead: Lead, z_range: tuple[float, float]
-) -> Iterator[Find | RegistrationError]:
-    """The masks at a lead that pass, and what has kept a likely one from being registered."""
-    frame, camera = segmenter.frame, target.camera
-    if not (likely := _likely(gallery, frame, masks_at(segmenter, lead))):
-        return
-    likely = [
-        *likely[:_REGISTERED],
-        *_likely(gallery, frame, masks_around(segmenter, [mask for _, mask in likely]))[:_REGISTERED],
-    ]
-    for likeness, mask in likely:
+) -> Find | None:
+    """The thing at a lead, if it passes. Raises `MissedIntervalError` if only its distance speaks against it."""
+    frame, finds, missed = segmenter.frame, list[Find](), None
+    first = _likely(gallery, frame, masks_at(segmenter, lead))
+    more = _likely(gallery, frame, masks_around(segmenter, [mask for _, mask in first])) if first else []
+    for likeness, mask in (*first[:_REGISTERED], *more[:_REGISTERED]):
         try:
-            registered = register_mask(target, frame, mask, z_range)
-        except RegistrationError as error:
-            yield error
+            finds += _passed(target, frame, likeness, register_mask(target, frame, mask, z_range), mask)
+        except MissedIntervalError as error:
+            missed = error
+        except RegistrationError:
             continue
-        inputs, verifier = registered.finding.inputs, registered.verifier
-        fits = np.column_stack([verifier.log_odds(inputs), verifier.alone(inputs), inputs[:, _OVERLAP]])
-        odds, overlap = max((_odds(likeness, fit), fit[2]) for fit in fits)
-        is_cut = bool(((mask.corners < 1) | (mask.corners > (camera.width - 2, camera.height - 2))).any())
-        if odds > _ACCEPTED:
-            yield Find(frame.index, mask, registered, odds - _HIDDEN * (1 - overlap) - _CUT * is_cut)
+    if missed and not finds:
+        raise missed
+    if not (best := max(finds, key=lambda find: find.merit, default=None)):
+        return None
+    # The verifier favours a mask that is a little tight, and a small object's distance would follow that.
+    alike = sorted(
+        (mask for _, mask in (*first, *more) if mask.overlap(best.mask) > _ALIKE), key=lambda mask: mask.area
+    )
+    with suppress(RegistrationError):
+        if (middle := alike[len(alike) // 2]).area > best.mask.area:
+            return replace(best, mask=middle, registered=register_mask(target, frame, middle, z_range))
+    return best
+
+
+def _passed(target: Target, frame: Frame, likeness: Likeness, registered: Registered, mask: Region) -> list[Find]:
+    inputs, verifier, camera = registered.finding.inputs, registered.verifier, target.camera
+    fits = np.column_stack([verifier.log_odds(inputs), verifier.alone(inputs), inputs[:, _OVERLAP]])
+    odds, overlap = max((_odds(likeness, fit), fit[2]) for fit in fits)
+    is_cut = bool(((mask.corners < 1) | (mask.corners > (camera.width - 2, camera.height - 2))).any())
+    return [Find(frame.index, mask, registered, odds - _HIDDEN * (1 - overlap) - _CUT * is_cut)] * bool(
+        odds > _ACCEPTED
+    )
 
 
 def _likely(gallery: Gallery, frame: Frame, masks: Sequence[Region]) -> list[tuple[Likeness, Region]]:

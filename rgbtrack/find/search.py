@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rgbtrack.engine.target import Target
-from rgbtrack.errors import RegistrationError
 from rgbtrack.find.gallery import Gallery, patches_of
 from rgbtrack.find.judging import Find, judge
 from rgbtrack.find.leads import Lead, leads_in
@@ -88,11 +87,11 @@ def search(
 def _look_closely(frame: Frame, leads: dict[Sought, list[Lead]]) -> None:
     segmenter, found = Segmenter(frame, next(iter(leads)).target.settings, quick=True), []
     for own, lead in [(sought, lead) for sought in leads for lead in leads[sought]]:
-        for outcome in judge(own.target, own.gallery, segmenter, lead, own.z_range):
-            if isinstance(outcome, MissedIntervalError):
-                own.missed = outcome
-            elif not isinstance(outcome, RegistrationError):
-                found.append((own, outcome))
+        try:
+            if find := judge(own.target, own.gallery, segmenter, lead, own.z_range):
+                found.append((own, find))
+        except MissedIntervalError as error:
+            own.missed = error
     kept: list[Find] = []
     for own, find in sorted(found, key=lambda entry: -entry[1].merit):
         if not any(find.is_on(other.mask) for other in kept):

@@ -39,8 +39,8 @@ _PLACED = 4.0
 """Log-odds for a pose that a person chose."""
 _DESCENT = 3.0
 """Log-odds on each frame for what was followed from it. What the verifier has against a right pose tends to last."""
-_HIDDEN_EDGE = 4.8
-"""Pixels by which the width is misjudged, times the share that is hidden. It matters only for a small, far object."""
+_HIDDEN_EDGE = 17.0
+"""Pixels by which the width is misjudged, times the square of the hidden share. Only a small, far object feels it."""
 _NEVER = -60.0
 _VISIBLE, _FIRMNESS = MEASUREMENTS.index("visible share"), MEASUREMENTS.index("firmness")
 
@@ -169,7 +169,7 @@ def _limits(target: Target, finding: Finding, choice: Choice) -> tuple[float, fl
     held = math.erf(math.sqrt(math.expm1(candidate.row[_FIRMNESS]) / 2))
     # Distance is told by width. Where a part is hidden, the edge of what hides it is easily taken for the object's.
     diameters = math.hypot(*candidate.pose[:3, 3]) / target.model.diameter
-    slip = _HIDDEN_EDGE * (1 - candidate.row[_VISIBLE]) * diameters**2 / max(target.camera.fx, target.camera.fy)
+    slip = _HIDDEN_EDGE * ((1 - candidate.row[_VISIBLE]) * diameters) ** 2 / max(target.camera.fx, target.camera.fy)
     held = min(held, math.erf(RIGHT / ALONG_THE_RAY / math.sqrt(2) / max(slip, 1e-6)))
     rival = choice.support[finding.distances[choice.index] > _ANOTHER_ANSWER].max(initial=0)
     return held, min(choice.confidence**_MOST_FOR_HALF, 1 - min(float(rival), 1)), candidate.identity
