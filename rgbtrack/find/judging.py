@@ -48,6 +48,8 @@ class Find:
     registered: Registered
     merit: float
     """As a seed: about the least of the log-odds that its likeness and its fit give, less some for what is not seen."""
+    is_cut: bool
+    """Whether it reaches the picture's border."""
 
     def is_on(self, other: Region) -> bool:
         """Whether another mask is of the same thing, or of a part of it."""
@@ -88,7 +90,7 @@ def _passed(target: Target, frame: Frame, likeness: Likeness, registered: Regist
     fits = np.column_stack([verifier.log_odds(inputs), verifier.alone(inputs), inputs[:, _OVERLAP]])
     odds, overlap = max((_odds(likeness, fit), fit[2]) for fit in fits)
     is_cut = bool(((mask.corners < 1) | (mask.corners > (camera.width - 2, camera.height - 2))).any())
-    return [Find(frame.index, mask, registered, odds - _HIDDEN * (1 - overlap) - _CUT * is_cut)] * bool(
+    return [Find(frame.index, mask, registered, odds - _HIDDEN * (1 - overlap) - _CUT * is_cut, is_cut)] * bool(
         odds > _ACCEPTED
     )
 

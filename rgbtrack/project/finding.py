@@ -95,7 +95,11 @@ class Finder:
         if not (own := sought.pop(thing.mesh_choice, None)):
             return None
         search(project.clip, glances, _LOOKS_AGAIN, [own], list(sought.values()), self._report)
-        return own.best[0] if own.best and own.crowded is None else None
+        # What is in doubt for being half out of the picture gains nothing from a seed.
+        is_of_use = own.best and (
+            not own.best[0].is_cut or project.tracks[thing.id].state(own.best[0].frame) is State.LOST
+        )
+        return own.best[0] if is_of_use and own.crowded is None else None
 
     def _sought(self, project: Project) -> dict[MeshChoice, Sought]:
         sought: dict[MeshChoice, Sought] = {}
