@@ -24,7 +24,6 @@ PAIRS = {
     ],
     "more": [
         ("prague_mustard", "mustard0"),
-        ("visp_cube", "visp_cube_hand"),
         *((f"rendered_{a:03d}", f"rendered_{b:03d}") for a, b in _SCANS),
     ],
     "absent": [

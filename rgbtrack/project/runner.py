@@ -10,7 +10,6 @@ from functools import partial
 from rgbtrack.engine.target import Target
 from rgbtrack.geometry.frame import Frame
 from rgbtrack.hypotheses.checkers import Checkers
-from rgbtrack.hypotheses.findings import SeedKind
 from rgbtrack.hypotheses.neighbours import Neighbour
 from rgbtrack.inputs.clip import Clip, reporting
 from rgbtrack.project.assets import clip_of, model_of, target_of
@@ -123,7 +122,7 @@ def _left_out(clip: Clip, frames: list[int]) -> str | None:
 
 
 def _free_choice(task: Task, target: Target) -> str | None:
-    if target.like_poses.is_trivial or any(anchor.kind is not SeedKind.MARKED for anchor in task.stretch.anchors):
+    if target.like_poses.is_trivial or any(anchor.is_persons for anchor in task.stretch.anchors):
         return None
     return (
         f"The mesh is symmetric ({target.like_poses.describe()}), and its file does not say which side is which, "
